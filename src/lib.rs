@@ -1,0 +1,9 @@
+//! A reverse proxy that makes crawler politeness binding.
+
+pub mod clock;
+pub mod config;
+pub mod identity;
+pub mod lookup;
+pub mod moment;
+pub mod robots;
+pub mod surge;

@@ -1,0 +1,1 @@
+//! robots.txt: reading, matching and freshness.
