@@ -26,7 +26,10 @@ pub enum Agent {
     Tool,
     Listed(Arc<Crawler>),
     /// Calls itself a bot. `name` is its product name: at most 64 printable ASCII characters.
-    Unlisted { name: Box<str>, category: Category },
+    Unlisted {
+        name: Box<str>,
+        category: Category,
+    },
 }
 
 impl Agent {

@@ -34,7 +34,10 @@ pub enum Category {
 impl Category {
     pub const ALL: [Self; 14] = {
         use Category::*;
-        [Search, AiSearch, AiTraining, Seo, Archive, Ads, Probe, Other, UserFetch, Preview, Feed, Monitor, Tool, Browser]
+        [
+            Search, AiSearch, AiTraining, Seo, Archive, Ads, Probe, Other, UserFetch, Preview, Feed, Monitor, Tool,
+            Browser,
+        ]
     };
 
     pub fn class(self) -> Class {

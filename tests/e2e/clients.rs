@@ -1,0 +1,1 @@
+//! Real clients and front proxies.

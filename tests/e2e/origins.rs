@@ -1,0 +1,1 @@
+//! Reaching origins, and their faults.

@@ -1,0 +1,1 @@
+//! Crawlers' turns and pauses.

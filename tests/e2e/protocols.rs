@@ -1,0 +1,1 @@
+//! TLS, HTTP versions, tunnels and listeners.

@@ -1,0 +1,1 @@
+//! Running access logs through the decisions.

@@ -1,0 +1,1 @@
+//! Serving people when the origin is full.
