@@ -128,8 +128,11 @@ fn is_html(body: &Bytes) -> bool {
     let start = text.trim_ascii_start();
     let start = start[..start.len().min(1024)].to_ascii_lowercase();
     let has_tag = |tag: &str| memmem::find(&start, tag.as_bytes()).is_some();
-    let is_markup =
-        start.starts_with(b"<") || (!start.starts_with(b"#") && ["<html", "<body"].into_iter().any(has_tag));
-    // A real file may follow a script's warning, or be wrapped in a page.
-    is_markup && Robots::parse(body).rule_count() == 0
+    let is_page = !start.starts_with(b"#") && ["<!doctype html", "<html", "<head", "<body"].into_iter().any(has_tag);
+    match (start.starts_with(b"<"), is_page) {
+        (true, true) => true,
+        (false, false) => false,
+        // A real file may follow a script's warning, or come before a page that a host appends.
+        _ => Robots::parse(body).rule_count() == 0,
+    }
 }

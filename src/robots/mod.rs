@@ -10,6 +10,8 @@ mod record;
 mod rules;
 mod site;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use additions::Settings;

@@ -7,6 +7,8 @@ mod report;
 mod slot;
 mod store;
 mod survey;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
