@@ -1,5 +1,6 @@
 //! A reverse proxy that makes crawler politeness binding.
 
+pub mod admission;
 pub mod clock;
 pub mod config;
 pub mod identity;

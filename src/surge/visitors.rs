@@ -1,0 +1,84 @@
+//! What each client has done before. A swarm uses an address once, and people come back.
+
+use std::time::Duration;
+
+use quick_cache::unsync::Cache;
+
+use super::fading::Fading;
+use crate::moment::Moment;
+
+/// For each of the two tables. When one is full, clients that were seen only once go first.
+const VISITORS: usize = 16_384;
+/// Seconds over which a client's requests are held against it.
+pub(super) const MEMORY: f64 = 10.0;
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum History {
+    None,
+    /// Asked before, and is still waiting for that.
+    Asked,
+    /// Was turned away, and came back.
+    Returned,
+    Served,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Account {
+    work: Fading,
+    refusals: u8,
+}
+
+#[derive(Debug)]
+pub(super) struct Visitors {
+    served: Cache<u64, Account>,
+    /// Kept apart, so that a flood cannot push out those who were served.
+    unserved: Cache<u64, Account>,
+}
+
+impl Visitors {
+    pub fn new() -> Self {
+        Self { served: Cache::new(VISITORS), unserved: Cache::new(VISITORS) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.served.len() + self.unserved.len()
+    }
+
+    /// Charges a request to its client. Returns the client's history, and the work that it lately asked for before.
+    pub fn charge(&mut self, visitor: u64, has_pass: bool, work: f64, now: Moment) -> (History, f64) {
+        if let Some(mut account) = self.served.get_mut(&visitor) {
+            return (History::Served, account.work.add(work, now, MEMORY));
+        }
+        let known = self.unserved.get(&visitor).copied();
+        let mut account = known.unwrap_or(Account { refusals: has_pass.into(), ..Account::default() });
+        let before = account.work.add(work, now, MEMORY);
+        self.unserved.insert(visitor, account);
+        let history = match known {
+            _ if account.refusals > 0 => History::Returned,
+            Some(_) => History::Asked,
+            None => History::None,
+        };
+        (history, before)
+    }
+
+    pub fn served(&mut self, visitor: u64) {
+        if let Some(mut account) = self.served.get_mut(&visitor) {
+            account.refusals = 0;
+            return;
+        }
+        let work = self.unserved.remove(&visitor).map(|(_, account)| account.work).unwrap_or_default();
+        self.served.insert(visitor, Account { work, refusals: 0 });
+    }
+
+    /// Returns how long the client should stay away: not at all the first time, then 2, 4, 8 seconds and so on.
+    pub fn refused(&mut self, visitor: u64) -> Duration {
+        let account = self.served.peek_mut(&visitor).or_else(|| self.unserved.peek_mut(&visitor));
+        let Some(mut account) = account else { return Duration::from_secs(2) };
+        account.refusals = account.refusals.saturating_add(1);
+        match account.refusals {
+            1 => Duration::ZERO,
+            refusals => Duration::from_secs(1 << (refusals - 1).min(8)).min(LONGEST_BACKOFF),
+        }
+    }
+}
