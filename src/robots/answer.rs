@@ -76,10 +76,10 @@ impl Answer {
         matches!(self.content, Content::Html { .. } | Content::Unavailable)
     }
 
-    pub fn body_size(&self) -> usize {
+    pub(super) fn body(&self) -> &[u8] {
         match &self.content {
-            Content::File(body) | Content::Html { body, .. } => body.len(),
-            Content::Missing { .. } | Content::Elsewhere | Content::Unavailable => 0,
+            Content::File(body) | Content::Html { body, .. } => body,
+            Content::Missing { .. } | Content::Elsewhere | Content::Unavailable => &[],
         }
     }
 }

@@ -30,6 +30,7 @@ const LONGEST_QUOTED_LINE: usize = 500;
 
 #[derive(Debug)]
 pub struct Edition {
+    answer: Answer,
     rules: Robots,
     /// The text that the rules' line numbers refer to.
     enforced: Bytes,
@@ -82,7 +83,13 @@ impl Edition {
                 Representation::notice(503, [NO_STORE, (RETRY_AFTER, HeaderValue::from_static("10"))])
             }
         };
-        Self { rules: Robots::parse(&file), enforced: text::decode(&file), gzipped: plain.gzipped(), plain }
+        let (rules, enforced) = (Robots::parse(&file), text::decode(&file));
+        Self { answer: answer.clone(), rules, enforced, gzipped: plain.gzipped(), plain }
+    }
+
+    /// What it was made from.
+    pub fn answer(&self) -> &Answer {
+        &self.answer
     }
 
     pub fn rules(&self) -> &Robots {
@@ -111,9 +118,12 @@ impl Edition {
 
     /// Roughly the bytes that it holds.
     pub fn memory(&self) -> usize {
-        let gzipped = self.gzipped.as_ref().map_or(0, |gzipped| gzipped.body.len());
+        let origins = self.answer.body();
+        let is_copy = |text: &&Bytes| !origins.as_ptr_range().contains(&text.as_ptr());
+        let texts = [Some(&self.enforced), self.gzipped.as_ref().map(|gzipped| &gzipped.body)];
+        let copies: usize = texts.into_iter().flatten().filter(is_copy).map(Bytes::len).sum();
         let headers: usize = self.plain.headers.iter().map(|header| size_of_val(header) + header.1.len()).sum();
-        size_of::<Self>() + self.rules.memory() + self.enforced.len().max(self.plain.body.len()) + gzipped + headers
+        size_of::<Self>() + self.rules.memory() + origins.len() + copies + headers
     }
 }
 

@@ -45,6 +45,13 @@ impl Record {
         &self.answer
     }
 
+    /// Holds `other`'s bytes in place of its own equal ones, so that sites with one file keep it once.
+    pub fn share(&mut self, other: &Answer) {
+        if self.answer == *other {
+            self.answer = other.clone();
+        }
+    }
+
     pub fn age(&self, now: Moment) -> Duration {
         now.since(self.answered)
     }

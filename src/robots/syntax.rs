@@ -120,6 +120,12 @@ fn safe_for_parser(text: &[u8]) -> String {
     for line in text::lines(text) {
         let mut rest = line.trim_ascii();
         while let [first, after @ ..] = rest {
+            // Text pasted from a web page has no-break spaces.
+            if let Some(after) = rest.strip_prefix("\u{a0}".as_bytes()) {
+                safe.push(' ');
+                rest = after;
+                continue;
+            }
             let (escaped, after) = match leading_escape(rest) {
                 Some(byte) => (Some(byte), &rest[3..]),
                 None => (Some(*first).filter(|byte| !byte.is_ascii()), after),

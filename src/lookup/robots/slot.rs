@@ -76,6 +76,6 @@ impl State {
 
     /// Counts an edition in full, even if other sites share it.
     pub(super) fn memory(&self) -> usize {
-        self.edition.as_ref().map_or(0, |edition| edition.memory()) + self.record.answer().body_size()
+        self.edition.as_ref().map_or(0, |edition| edition.memory())
     }
 }

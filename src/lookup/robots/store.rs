@@ -191,6 +191,7 @@ impl Shared {
         let was_sound = !record.is_failing() || record.is_new();
         record.finish(answer, clock::now());
         let edition = self.editions.of(record.answer(), &settings);
+        record.share(edition.answer());
         self.opt_outs.note(&slot.key, &edition, source);
         {
             let mut state = slot.state.lock();

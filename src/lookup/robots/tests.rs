@@ -225,8 +225,8 @@ async fn large_files_of_invented_hosts_evict_only_each_other() {
     let scene = Scene::new();
     scene.flood((0..UNLISTED_SEATS).map(|n| format!("real{n}.example"))).await;
     let large = "#".repeat(2_000_000);
-    (0..20).for_each(|n| scene.answer(&format!("x{n}.example"), 200, &large));
-    scene.flood((0..20).map(|n| format!("x{n}.example"))).await;
+    (0..30).for_each(|n| scene.answer(&format!("x{n}.example"), 200, &large));
+    scene.flood((0..30).map(|n| format!("x{n}.example"))).await;
     assert!(scene.store.stats().bytes < 25 << 20, "{:?}", scene.store.stats());
     let copies = scene.store.snapshot(clock::now());
     assert_eq!(copies.iter().filter(|copy| copy.authority.starts_with("real")).count(), UNLISTED_SEATS);

@@ -8,7 +8,8 @@ fn delay(file: &str, token: &str) -> Option<f64> {
 fn a_file_reads_the_same_however_it_was_saved() {
     let clean = "User-agent: bot\nDisallow: /é\nCrawl-delay: 2\n";
     let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(unit).collect();
-    let forms: [Vec<u8>; 9] = [
+    let forms: [Vec<u8>; 10] = [
+        clean.replace(' ', "\u{a0}").into(),
         format!("\u{feff}{clean}").into(),
         clean.replace('\n', "\r\n").into(),
         clean.replace('\n', "\r").into(),
