@@ -1,9 +1,9 @@
 //! What a request is taken for.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::Category;
+use super::signature::Directory;
+use super::{Category, Domain, RangeSet};
 
 /// An entry of the catalogue.
 #[derive(Debug)]
@@ -18,6 +18,45 @@ pub struct Crawler {
     pub self_hosted: bool,
     /// Sets its own pace and does not read Crawl-delay.
     pub paces_itself: bool,
+    pub operator: Option<String>,
+    /// The texts that mark its User-Agent. None for a name that only robots.txt or a signature uses.
+    pub user_agents: Vec<String>,
+    pub proofs: Proofs,
+}
+
+/// The ways in which a claim to be a crawler can be checked.
+#[derive(Debug, Default)]
+pub struct Proofs {
+    /// Domains that the operator documents, so that a miss convicts.
+    pub dns: Vec<Domain>,
+    /// Domains where a match verifies and a miss proves nothing.
+    pub dns_observed: Vec<Domain>,
+    /// Its IPv6 addresses have no PTR names.
+    pub dns_ipv4_only: bool,
+    /// Ranges that need no download.
+    pub fixed: RangeSet,
+    pub lists: Vec<ListUrl>,
+    /// `fixed` and the official lists together hold all its addresses.
+    pub has_official_ranges: bool,
+    pub directory: Option<Directory>,
+    /// `directory` was written in the configuration file.
+    pub directory_is_configured: bool,
+}
+
+/// Where a list of a crawler's addresses is published.
+#[derive(Debug)]
+pub struct ListUrl {
+    pub url: String,
+    /// The operator says that it is complete.
+    pub official: bool,
+    /// Written in the configuration file.
+    pub configured: bool,
+}
+
+impl Proofs {
+    pub fn domains(&self) -> impl Iterator<Item = &Domain> {
+        self.dns.iter().chain(&self.dns_observed)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -50,20 +89,4 @@ impl Agent {
             Self::Unlisted { name, .. } => Some(name),
         }
     }
-}
-
-/// Where a request comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Client {
-    pub ip: IpAddr,
-    pub doubt: Option<Doubt>,
-}
-
-/// Why an address may not be the client's own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Doubt {
-    /// Loopback, private, link-local or CGNAT.
-    PrivateAddress,
-    /// A peer that is not trusted sent forwarding headers.
-    UndeclaredProxy,
 }
