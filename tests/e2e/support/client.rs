@@ -1,6 +1,6 @@
 //! A client that sends exactly what it is told to.
 
-use std::io;
+use std::io::{self, BufRead};
 use std::net::SocketAddr;
 use std::ops::Deref;
 use std::thread::{self, JoinHandle};
@@ -11,6 +11,19 @@ use super::{CHROME, Connection, HOST, PATIENCE, Request, Response};
 #[track_caller]
 pub fn connect(address: SocketAddr) -> Connection {
     Connection::open(address, PATIENCE).unwrap()
+}
+
+/// Reads until `text` has arrived at the end of a line.
+#[track_caller]
+pub fn read_until(connection: &mut Connection, text: &str) {
+    let mut lines = (&mut connection.wire).lines();
+    assert!(lines.any(|line| line.unwrap().ends_with(text)), "the connection ended before {text:?}");
+}
+
+/// Reads to the end, and says whether the other side closed the connection before the read timed out.
+pub fn is_cut_off(connection: &mut Connection) -> bool {
+    let end = io::copy(&mut connection.wire, &mut io::sink());
+    !end.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
 }
 
 /// A request being put together. It starts as a browser's page request.
@@ -31,6 +44,18 @@ impl Call {
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
         self.request.headers.set(name, value);
         self
+    }
+
+    /// Adds a header beside any others of that name.
+    pub fn and(mut self, name: &str, value: &str) -> Self {
+        self.request.headers.0.push((name.into(), value.into()));
+        self
+    }
+
+    /// Asks to switch to the WebSocket protocol.
+    pub fn websocket(self) -> Self {
+        let call = self.with("connection", "Upgrade").with("upgrade", "websocket");
+        call.with("sec-websocket-version", 13).with("sec-websocket-key", "MDEyMzQ1Njc4OWFiY2RlZg==")
     }
 
     pub fn agent(self, agent: &str) -> Self {

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::ops::Deref;
 use std::process::Command;
 
-use super::{Call, Connection, Process, connect, eventually};
+use super::{Call, Connection, Process, Response, connect, eventually};
 
 /// Signals and output come from its [`Process`].
 pub struct Gate {
@@ -32,6 +32,14 @@ impl Gate {
     /// A request to the admin listener.
     pub fn admin(&self, target: &str) -> Call {
         Call::new(self.admin_address, target).with("host", self.admin_address)
+    }
+
+    /// Sends these bytes on a new connection and reads one response.
+    #[track_caller]
+    pub fn raw(&self, bytes: impl AsRef<[u8]>) -> Response {
+        let mut connection = self.connect();
+        connection.write(bytes).unwrap();
+        connection.read_response().unwrap()
     }
 
     pub fn url(&self, target: &str) -> String {

@@ -17,22 +17,26 @@ mod client;
 mod dns;
 mod folder;
 mod gate;
+mod http2;
 mod origin;
 mod ports;
 mod process;
+mod secure;
 mod site;
 mod tls;
 mod wait;
 
 pub use chromium::Chromium;
-pub use client::{Answer, Call, Pending, connect};
+pub use client::{Answer, Call, Pending, connect, is_cut_off, read_until};
 pub use crawlgate::loopback::{Connection, Request, Response};
 pub use dns::{Dns, Fault};
 pub use folder::Folder;
 pub use gate::Gate;
+pub use http2::Http2;
 pub use origin::{Origin, Seen};
 pub use ports::free_address;
-pub use process::{Outcome, Process, cli, crawlgate, run};
+pub use process::{Outcome, Process, cli, crawlgate, in_shell, run};
+pub use secure::SecureSite;
 pub use site::{Setup, Site};
 pub use tls::Authority;
 pub use wait::{PATIENCE, eventually, eventually_within, ms};
@@ -49,3 +53,6 @@ pub const GPTBOT: &str =
 /// A crawler that is in no catalogue.
 pub const UNLISTED: &str = "MarigoldBot/1.4 (+https://marigold.example/about)";
 pub const CURL: &str = "curl/8.5.0";
+
+/// The gauge of requests that are waiting for their turn.
+pub const HELD_NOW: &str = "crawlgate_held_requests";

@@ -1,6 +1,6 @@
 //! An origin that records what reaches it and answers as scripted.
 
-use std::io;
+use std::io::{self, Read};
 use std::net::SocketAddr;
 use std::ops::Deref;
 use std::path::Path;
@@ -114,6 +114,20 @@ impl Origin {
         F: Fn(&Request, &mut Connection) -> io::Result<()> + Send + Sync + 'static,
     {
         self.state.lock().scripts.push((prefix.into(), Script::TakeOver(Arc::new(script))));
+    }
+
+    /// Switches protocols at once, says `hello`, and then echoes every byte.
+    pub fn echo_tunnel(&self, prefix: &str) {
+        self.take_over(prefix, |_, connection| {
+            connection.write(
+                "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\nhello\n",
+            )?;
+            let mut buffer = [0; 4096];
+            while let length @ 1.. = connection.wire.read(&mut buffer)? {
+                connection.write(&buffer[..length])?;
+            }
+            Ok(())
+        });
     }
 
     /// Every request but those for robots.txt, in order of arrival.

@@ -1,6 +1,6 @@
 //! Child processes, which never outlive their test.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -8,11 +8,18 @@ use parking_lot::Mutex;
 
 use super::{Folder, PATIENCE, eventually, eventually_within};
 
-/// A command for the binary under test.
+/// A command for the binary under test: `$CRAWLGATE`, or the one that Cargo built.
 pub fn crawlgate(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_crawlgate"));
+    let mut command = Command::new(std::env::var_os("CRAWLGATE").unwrap_or(env!("CARGO_BIN_EXE_crawlgate").into()));
     command.args(arguments).stdin(Stdio::null());
     command
+}
+
+/// Runs `command` from a shell line in which `"$@"` stands for it, as in `ulimit -n 64; exec "$@"`.
+pub fn in_shell(line: &str, command: &Command) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", line, "sh"]).arg(command.get_program()).args(command.get_args());
+    shell
 }
 
 /// Runs the binary under test to its end.
@@ -91,6 +98,17 @@ impl Process {
     #[track_caller]
     pub fn wait_for_output(&self, text: &str) {
         eventually(&format!("the output has {text:?}"), || self.output().contains(text));
+    }
+
+    /// A number from `/proc/PID/status`, such as `VmRSS` or `VmHWM` (KiB), or `Threads`.
+    pub fn statistic(&self, name: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        let value = status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap();
+        value.trim_end_matches("kB").trim().parse().unwrap()
+    }
+
+    pub fn descriptors(&self) -> usize {
+        fs::read_dir(format!("/proc/{}/fd", self.id())).unwrap().count()
     }
 
     pub fn is_running(&self) -> bool {
