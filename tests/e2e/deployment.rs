@@ -3,7 +3,6 @@
 use std::fs;
 use std::net::TcpStream;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 
@@ -54,12 +53,7 @@ fn the_nginx_config_carries_addresses_refusals_and_streams() {
         .replace("127.0.0.1:8080", &site.address.to_string())
         .replace("listen 443", &format!("listen {front}"))
         .replace("/etc/ssl", &folder.to_string());
-    let scratch =
-        ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path {kind};")).concat();
-    let config =
-        format!("daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {scratch}\n{shipped} }}");
-    let config = site.folder.write("nginx.conf", config);
-    let _nginx = Process::start(Command::new("nginx").args(["-e", "stderr", "-p", &folder.to_string(), "-c", &config]));
+    let _nginx = Process::start(&mut nginx(&site.folder, &shipped));
     eventually("nginx listens", || TcpStream::connect(front).is_ok());
     let connect = || authority.connect(front, HOST).unwrap();
 

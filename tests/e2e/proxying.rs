@@ -1,6 +1,5 @@
 //! What passes between client and origin.
 
-use std::io;
 use std::iter::repeat_with;
 
 use crate::support::*;
@@ -47,22 +46,10 @@ fn a_chunked_upload_arrives_whole() {
 
 #[test]
 fn bodies_stream_in_both_directions_without_being_kept() {
-    const MIB: usize = 1 << 20;
-    const SIZE: usize = 128 * MIB;
-    let pour = |connection: &mut Connection| (0..SIZE / MIB).try_for_each(|_| connection.write(vec![b'x'; MIB]));
     let site = Site::start("");
-    site.origin.take_over("/large", move |request, connection| {
-        let received = connection.copy_body(&request.headers, &mut io::sink())?.unwrap();
-        connection.write(format!("HTTP/1.1 200 OK\r\nContent-Length: {received}\r\n\r\n"))?;
-        pour(connection)
-    });
     site.get("/").send();
     let before = site.statistic("VmHWM");
-
-    let mut connection = site.get("/large").method("PUT").with("content-length", SIZE).begin();
-    pour(&mut connection).unwrap();
-    let head = connection.read_response_head().unwrap();
-    assert_eq!(connection.copy_body(&head.headers, &mut io::sink()).unwrap(), Some(SIZE as u64));
+    send_and_fetch_mebibytes(&site, 128);
     let grown_kib = site.statistic("VmHWM") - before;
     assert!(grown_kib < 32 * 1024, "grew by {grown_kib} KiB");
 }

@@ -12,12 +12,14 @@
 //! assert_eq!(site.metric("crawlgate_requests_total", &[("verdict", "blocked")]), 1.0);
 //! ```
 
+mod bulk;
 mod chromium;
 mod client;
 mod dns;
 mod folder;
 mod gate;
 mod http2;
+mod nginx;
 mod origin;
 mod ports;
 mod process;
@@ -26,6 +28,7 @@ mod site;
 mod tls;
 mod wait;
 
+pub use bulk::send_and_fetch_mebibytes;
 pub use chromium::Chromium;
 pub use client::{Answer, Call, Pending, connect, is_cut_off, read_until};
 pub use crawlgate::loopback::{Connection, Request, Response};
@@ -33,6 +36,7 @@ pub use dns::{Dns, Fault};
 pub use folder::Folder;
 pub use gate::Gate;
 pub use http2::Http2;
+pub use nginx::nginx;
 pub use origin::{Origin, Seen};
 pub use ports::free_address;
 pub use process::{Outcome, Process, cli, crawlgate, in_shell, run};
