@@ -1,6 +1,7 @@
 //! Reads a User-Agent in one pass, for the catalogue's names and for telling words at once.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::Arc;
 
 use aho_corasick::automaton::Automaton;
@@ -93,8 +94,8 @@ struct Claim<'a> {
 struct Reading<'a> {
     agent: &'a [u8],
     claim: Option<Claim<'a>>,
-    /// Names up to here are borrowed.
-    borrowed_until: usize,
+    /// From the first borrowed name to the end of the comment that holds the last.
+    borrowed: Option<Range<usize>>,
     /// The best of the names that hold a bot word, and its rank.
     bot: Option<(u8, Place<'a>)>,
     links_to_bot_page: bool,
@@ -113,11 +114,12 @@ impl<'a> Reading<'a> {
             Fit::Anywhere => true,
             Fit::Start => place.start() == 0 && place.text == mark.text.as_bytes(),
         };
-        if !fits || place.start() < self.borrowed_until {
+        if !fits || self.is_borrowed(place) {
             return;
         }
         if place.is_borrowed() {
-            self.borrowed_until = place.end() + memchr(b')', place.after).unwrap_or(place.after.len());
+            let end = place.end() + memchr(b')', place.after).unwrap_or(place.after.len());
+            self.borrowed.get_or_insert(place.start()..end).end = end;
             self.odd_until = usize::MAX;
             return;
         }
@@ -142,7 +144,9 @@ impl<'a> Reading<'a> {
         match word {
             Word::Engine => self.has_engine = true,
             Word::Tool => self.odd_until = self.odd_until.max(place.end()),
-            Word::Tld => self.gives_contact |= !place.starts_word() && place.ends_word(),
+            Word::Tld => {
+                self.gives_contact |= place.before.last().is_some_and(u8::is_ascii_alphanumeric) && place.ends_word();
+            }
             Word::Compatible => {
                 let rest = place.after.strip_prefix(b";").unwrap_or(place.after).trim_ascii_start();
                 self.says_compatible |= !starts_with(rest, "msie ") && !starts_with(rest, "konqueror");
@@ -162,7 +166,7 @@ impl<'a> Reading<'a> {
         // Cubot makes phones, and apps name the maker in many places.
         let is_phone =
             ends_with(place.before, "cu") && Place::new(self.agent, place.start() - 2..place.end()).starts_word();
-        if is_phone || place.bot_runs_on() || place.start() < self.borrowed_until {
+        if is_phone || place.bot_runs_on() || self.is_borrowed(place) {
             return;
         }
         if place.is_in_address() {
@@ -200,11 +204,16 @@ impl<'a> Reading<'a> {
                 return Agent::Tool;
             }
             let category = self.purpose.unwrap_or(Category::Other);
-            return Agent::Unlisted { name: product::name(self.agent, bot), category };
+            let own_part = self.borrowed.and_then(|span| self.agent.get(..span.start)).unwrap_or(self.agent);
+            return Agent::Unlisted { name: product::name(own_part, bot), category };
         }
         let looks_right = self.has_engine && starts_with(self.agent, "mozilla/") || is_plain_browser(self.agent);
         let is_odd = self.odd_until > 0 && !self.is_device_name(self.odd_until);
         if looks_right && !introduces_itself && !is_odd { Agent::Browser } else { Agent::Tool }
+    }
+
+    fn is_borrowed(&self, place: Place) -> bool {
+        self.borrowed.as_ref().is_some_and(|span| place.start() < span.end)
     }
 
     /// Whether a word that ends here is in Android's first comment, where makers put any model name they like.

@@ -11,6 +11,8 @@ mod product;
 mod range_list;
 mod ranges;
 pub mod signature;
+#[cfg(test)]
+pub(crate) mod tests;
 mod trust;
 mod words;
 

@@ -4,6 +4,7 @@ use super::words::{Place, is_name_byte, starts_with};
 
 const MAX_LENGTH: usize = 64;
 const MAX_WORDS: usize = 4;
+const MAX_SEARCHED: usize = 512;
 
 /// Says what it is, but not which.
 const GENERIC: &[&str] = &["bot", "bots", "robot", "robots", "robots.txt", "crawl", "crawler", "spider", "scraper"];
@@ -55,17 +56,27 @@ pub fn is_generic(token: &[u8]) -> bool {
 /// `bot` is the token in which the agent calls itself one, unless only a link does.
 pub fn name(agent: &[u8], bot: Option<Place>) -> Box<str> {
     let own = bot.map(|bot| trim(bot.text));
-    let name = own.filter(|token| !is_generic(token)).or_else(|| first_product(agent)).or(own);
+    let agent = &agent[..agent.len().min(MAX_SEARCHED)];
+    let name = own.filter(|token| !is_generic(token)).or_else(|| first_product(agent, bot)).or(own);
     let name = name.or_else(|| linked_host(agent)).filter(|name| !name.is_empty()).unwrap_or(b"bot");
     String::from_utf8_lossy(name[..name.len().min(MAX_LENGTH)].trim_ascii_end()).into()
 }
 
-fn first_product(agent: &[u8]) -> Option<&[u8]> {
-    // A browser's first comment holds a device's name, so it is tried last.
-    let compatible = agent.windows(10).position(|word| word.eq_ignore_ascii_case(b"compatible"));
-    let skip = compatible.or_else(|| memchr::memchr(b')', agent)).filter(|_| starts_with(agent, "mozilla"));
-    let (head, tail) = agent.split_at(skip.unwrap_or_default());
-    [tail, head].into_iter().flat_map(|part| part.split(|byte| b";(),[]".contains(byte))).find_map(product_in)
+fn first_product<'a>(agent: &'a [u8], bot: Option<Place>) -> Option<&'a [u8]> {
+    let is_separator = |byte: &u8| b";(),[]".contains(byte);
+    // A browser's first comment holds names of devices and add-ons, so it is tried last.
+    let skip = match (find(agent, "compatible"), bot) {
+        _ if !starts_with(agent, "mozilla") => None,
+        (_, Some(bot)) if find(agent, "msie ").is_some() => bot.before.iter().rposition(is_separator),
+        (Some(start), _) => Some(start + "compatible".len()),
+        (None, _) => memchr::memchr(b')', agent),
+    };
+    let (head, tail) = skip.and_then(|skip| agent.split_at_checked(skip)).unwrap_or((&[], agent));
+    [tail, head].into_iter().flat_map(|part| part.split(is_separator)).find_map(product_in)
+}
+
+fn find(agent: &[u8], word: &str) -> Option<usize> {
+    agent.windows(word.len()).position(|window| window.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// The first run of words that is a name: "Acme Web Crawler" in "Safari/537.36 Acme Web Crawler 2.0".
@@ -75,7 +86,7 @@ fn product_in(segment: &[u8]) -> Option<&[u8]> {
         let length = word.iter().take_while(|byte| is_name_byte(byte)).count();
         let (token, rest) = word.split_at(length);
         let is_address = starts_with(word, "www.") || starts_with(rest, "://") || rest.starts_with(b"@");
-        let is_version = matches!(token, [b'0'..=b'9', ..] | [b'v', b'0'..=b'9', ..]) && !rest.starts_with(b"/");
+        let is_version = matches!(token, [b'0'..=b'9', ..] | [b'v' | b'V', b'0'..=b'9', ..]) && !rest.starts_with(b"/");
         let is_boilerplate = is_one_of(token, BOILERPLATE);
         if words == 0 && is_boilerplate && rest.is_empty() && !is_one_of(token, &["mobile", "like", "gecko"]) {
             return None;

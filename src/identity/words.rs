@@ -26,7 +26,7 @@ pub const WORDS: &[(Word, &[&str])] = &[
     (Word::Purpose(Category::Monitor), &["monitor", "uptime", "healthcheck", "health check", "synthetic"]),
     (Word::Purpose(Category::Preview), &["preview", "unfurl", "oembed", "opengraph"]),
     // Browsers under remote control.
-    (Word::Tool, &["headless", "phantom", "puppeteer", "playwright", "selenium", "cypress", "jsdom", "wkhtml"]),
+    (Word::Tool, &["headless", "phantomjs", "puppeteer", "playwright", "selenium", "cypress", "jsdom", "wkhtml"]),
     // Services that load pages to measure them.
     (Word::Tool, &["lighthouse", "ptst", "gtmetrix", "dareboost", "catchpoint", "google-", "-google"]),
     // What programs do.
@@ -35,14 +35,33 @@ pub const WORDS: &[(Word, &[&str])] = &[
         &["agent", "analy", "archiv", "audit", "capture", "check", "classif", "download", "extract", "favicon"],
     ),
     (Word::Tool, &["fetch", "index", "insight", "inspect", "optimiz", "parser", "probe", "proxy", "render", "scan"]),
-    (Word::Tool, &["secur", "seo", "shot", "sitemap", "test", "thumb", "validat", "verif", "-user"]),
+    (
+        Word::Tool,
+        &[
+            "security",
+            "observator",
+            "seo",
+            "shot",
+            "sitemap",
+            "test",
+            "thumb",
+            "validat",
+            "verif",
+            "transcod",
+            "translat",
+            "-user",
+        ],
+    ),
     // What programs are made of.
-    (Word::Tool, &["http", "java", "perl", "php/", "powershell", "python", "ruby/"]),
+    (Word::Tool, &["http", "java", "perl", "powershell", "python", "ruby/"]),
     // Text added to the engine's fixed "(KHTML, like Gecko)".
-    (Word::Tool, &["gecko;", "gecko,"]),
+    (Word::Tool, &["gecko;"]),
     (Word::Tld, &[".com", ".net", ".org", ".io", ".ai", ".co", ".de", ".fr", ".ru", ".info"]),
     (Word::Compatible, &["compatible"]),
-    (Word::Engine, &["gecko", "webkit/", "msie ", "trident/", "netfront", "presto/", "konqueror"]),
+    (
+        Word::Engine,
+        &["gecko", "webkit/", "msie ", "trident/", "netfront", "presto/", "konqueror", "firefox/", "safari/", "opera"],
+    ),
 ];
 
 /// Browsers that do not start with `Mozilla/`.
@@ -121,7 +140,7 @@ impl<'a> Place<'a> {
     }
 
     pub fn has_version(&self) -> bool {
-        matches!(self.after, [b'/', b'0'..=b'9', ..] | [b'/', b'v', b'0'..=b'9', ..])
+        matches!(self.after, [b'/', next, ..] if next.is_ascii_alphanumeric())
     }
 }
 

@@ -5,6 +5,8 @@ mod documents;
 mod download;
 mod round_trip;
 mod stats;
+#[cfg(test)]
+mod tests;
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;

@@ -6,6 +6,8 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use hickory_resolver::config::{NameServerConfig, ResolveHosts, ResolverConfig};
 use hickory_resolver::net::runtime::TokioRuntimeProvider;
+use hickory_resolver::net::{DnsError, NetError};
+use hickory_resolver::proto::op::ResponseCode;
 use hickory_resolver::proto::rr::{Name, RData, RecordType};
 use hickory_resolver::{TokioResolver, system_conf};
 
@@ -99,7 +101,12 @@ pub async fn look_up(resolver: &TokioResolver, ip: IpAddr, domains: &[Domain]) -
 async fn query(resolver: &TokioResolver, name: Name, kind: RecordType) -> Option<Vec<RData>> {
     match resolver.lookup(name, kind).await {
         Ok(lookup) => Some(lookup.answers().iter().map(|record| record.data.clone()).collect()),
-        Err(error) => error.is_no_records_found().then(Vec::new),
+        // A server that does not recurse refers us elsewhere, which the library reports as no records too.
+        Err(NetError::Dns(DnsError::NoRecordsFound(none))) => {
+            let is_referral = none.response_code == ResponseCode::NoError && none.ns.is_some() && none.soa.is_none();
+            (!is_referral).then(Vec::new)
+        }
+        Err(_) => None,
     }
 }
 
