@@ -1,0 +1,58 @@
+//! The command line.
+
+mod check;
+mod crawlers;
+mod run;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use crate::config::{Config, file};
+use crate::identity::Catalogue;
+
+/// A reverse proxy that makes crawler politeness binding, and keeps people served during scraper floods.
+#[derive(Parser)]
+#[command(name = "crawlgate", version)]
+pub enum Command {
+    /// Serve. SIGHUP reloads the config; SIGTERM drains and exits.
+    Run(run::Options),
+    /// Validate a config without serving, and point out unwise settings.
+    Check(check::Options),
+    /// List the crawlers that are known by name.
+    Crawlers {
+        /// Include the crawlers that this config adds or changes.
+        #[arg(long, short, value_name = "FILE")]
+        config: Option<PathBuf>,
+        /// Print JSON.
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the config's JSON schema, for editors.
+    Schema,
+    /// Print completions for a shell.
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Run(options) => run::run(options),
+            Self::Check(options) => check::run(options),
+            Self::Crawlers { config: Some(path), json } => crawlers::print(&Config::load(&path)?.catalogue, json),
+            Self::Crawlers { config: None, json } => {
+                let built_in =
+                    Catalogue::new(&[], &|_| Ok(Vec::new())).map_err(|error| anyhow::anyhow!(error.message))?;
+                crawlers::print(&built_in, json)
+            }
+            Self::Schema => Ok(writeln!(std::io::stdout(), "{:#}", schemars::schema_for!(file::File).as_value())?),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "crawlgate", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Waiting for a turn, and making sure that tickets and turns always go back.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::{Poll, ready};
+use std::time::Duration;
+
+use http::{StatusCode, header};
+use pingora_proxy::Session;
+
+use super::Proxy;
+use super::exchange::Exchange;
+use super::head::Marks;
+use super::intake::Stop;
+use super::reply::Reply;
+use crate::clock;
+use crate::lookup::cluster::{Booking, Cluster, Lease};
+use crate::moment::Moment;
+use crate::net::Alarm;
+use crate::node::Node;
+use crate::pacing::{Bound, Outcome, Pacer, Progress, Refusal, Ticket, Turn};
+use crate::policy::{Reason, Verdict};
+
+/// What Pingora keeps of a body for sending later.
+const BUFFERED_BODY: u64 = 64 * 1024;
+const RESTART_TIME: Duration = Duration::from_secs(5);
+
+/// The client has hung up.
+pub struct Gone;
+
+/// Is refunded if it is dropped unfinished.
+pub struct TurnGuard {
+    node: Arc<Node>,
+    turn: Option<Turn>,
+    lease: Option<Lease>,
+}
+
+impl TurnGuard {
+    pub fn new(node: &Arc<Node>, turn: Turn, lease: Option<Lease>) -> Box<Self> {
+        Box::new(Self { node: node.clone(), turn: Some(turn), lease })
+    }
+
+    /// Returns the gap that the next request must keep.
+    pub fn finish(mut self, outcome: &Outcome, now: Moment) -> Option<Duration> {
+        let turn = self.turn.take()?;
+        let gap = turn.plan.gap(outcome.took);
+        self.lease.take().into_iter().for_each(|lease| lease.finish(now + turn.plan.pace.pause(outcome.took)));
+        self.node.pacer.finish(turn, outcome, now);
+        Some(gap)
+    }
+}
+
+impl Drop for TurnGuard {
+    fn drop(&mut self) {
+        if let Some(turn) = self.turn.take() {
+            self.node.pacer.refund(turn, clock::now());
+        }
+    }
+}
+
+/// Leaves the line if it is dropped.
+struct Place<'a> {
+    pacer: &'a Pacer,
+    ticket: Option<Ticket>,
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        if let Some(ticket) = self.ticket.take() {
+            self.pacer.leave(ticket, clock::now());
+        }
+    }
+}
+
+impl Proxy {
+    pub(super) async fn hold(
+        &self,
+        session: &mut Session,
+        exchange: &mut Exchange,
+        ticket: Ticket,
+        cluster: Option<Arc<Cluster>>,
+    ) -> Result<Box<TurnGuard>, Stop> {
+        let (since, pacer) = (clock::now(), &self.node.pacer);
+        let mut lease = cluster.map(|cluster| Lease::new(&cluster, &ticket.plan, since));
+        let (mut place, mut waited_for) = (Place { pacer, ticket: None }, None);
+        let turn = wait(pacer, place.ticket.insert(ticket), lease.as_mut(), &mut waited_for);
+        let ended = tokio::select! {
+            biased;
+            ended = unless_gone(session, exchange.head.marks, turn) => Some(ended),
+            () = self.stopped() => None,
+        };
+        let now = clock::now();
+        if let Some(bound) = waited_for {
+            exchange.held = now.since(since);
+            exchange.judge(Verdict::Held.because(bound));
+        }
+        let Some(ended) = ended else {
+            exchange.judge(Verdict::Refused.because(Reason::Shutdown));
+            return Err(Stop::Reply(Reply::refused(StatusCode::SERVICE_UNAVAILABLE, Reason::Shutdown, RESTART_TIME)));
+        };
+        ended?.map_err(|refusal| exchange.refuse(refusal))?;
+        let ticket = place.ticket.take().ok_or(Gone)?;
+        Ok(TurnGuard::new(&self.node, pacer.start(ticket, now), lease))
+    }
+}
+
+/// Returns when this node, and every other, lets the ticket go. Notes what it has had to wait for.
+async fn wait(
+    pacer: &Pacer,
+    ticket: &mut Ticket,
+    mut lease: Option<&mut Lease>,
+    waited_for: &mut Option<Bound>,
+) -> Result<(), Refusal> {
+    let mut alarm = Alarm::default();
+    loop {
+        poll_fn(|context| {
+            loop {
+                match pacer.poll(ticket, clock::now(), context.waker()) {
+                    Progress::Ready => return Poll::Ready(Ok(())),
+                    Progress::Refused(refusal) => return Poll::Ready(Err(refusal)),
+                    Progress::Wait(until) => {
+                        *waited_for = Some(ticket.bound);
+                        ready!(alarm.poll(context, until));
+                    }
+                }
+            }
+        })
+        .await?;
+        let Some(lease) = &mut lease else { return Ok(()) };
+        let Booking::Taken { budgets, ask_again } = lease.book(ticket.deadline).await else { return Ok(()) };
+        let now = clock::now();
+        budgets.iter().for_each(|(key, until)| pacer.postpone(ticket, key, *until, now));
+        if budgets.is_empty() {
+            if ask_again > ticket.deadline {
+                let retry_after = ticket.plan.gap(ticket.plan.pace.max_wait);
+                return Err(Refusal { bound: Bound::Pace, retry_after });
+            }
+            *waited_for = Some(Bound::Pace);
+            poll_fn(|context| alarm.poll(context, ask_again)).await;
+        }
+    }
+}
+
+/// Runs `waiting` unless the client hangs up first, which nothing else would notice.
+pub async fn unless_gone<T>(session: &mut Session, marks: Marks, waiting: impl Future<Output = T>) -> Result<T, Gone> {
+    tokio::select! {
+        biased;
+        () = hang_up(session, marks) => Err(Gone),
+        done = waiting => Ok(done),
+    }
+}
+
+async fn hang_up(session: &mut Session, marks: Marks) {
+    if let Some(closed) = session.watch_h2_stream_close() {
+        closed.await.ok();
+        return;
+    }
+    if !session.is_body_done() {
+        // A hang-up shows only behind the body, so a large one hides it.
+        let length = session.get_header(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<u64>().ok());
+        if marks.expects || length.is_none_or(|length| length > BUFFERED_BODY) {
+            return std::future::pending().await;
+        }
+        session.enable_retry_buffering();
+    }
+    while session.read_body_or_idle(false).await.is_ok() {}
+}

@@ -1,0 +1,160 @@
+//! What comes back from the origin, on its way to the client.
+
+use std::num::NonZeroU32;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use bytes::Bytes;
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use http::header::{self, HeaderName};
+use http::{Method, StatusCode, Version};
+use pingora_core::{Error, ErrorSource, ErrorType, Result};
+use pingora_http::ResponseHeader;
+use pingora_proxy::Session;
+
+use super::Proxy;
+use super::compress::{self, Compressor};
+use super::exchange::Exchange;
+use super::reply::Reply;
+use super::visit::Visit;
+use crate::admin::Incident;
+use crate::clock;
+use crate::origin::Phase;
+
+const KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
+/// How long an ordinary body may pause, unless `origin_timeout` is longer.
+const BODY_PATIENCE: Duration = Duration::from_secs(600);
+
+impl Proxy {
+    pub(super) fn pass_on(
+        &self,
+        session: &mut Session,
+        response: &mut ResponseHeader,
+        exchange: &mut Exchange,
+    ) -> Result<()> {
+        let old_client = session.req_header().version == Version::HTTP_10;
+        let tunnel = response.status == StatusCode::SWITCHING_PROTOCOLS;
+        if response.status.is_informational() && !tunnel {
+            session.set_ignore_info_resp(old_client);
+            return Ok(());
+        }
+        let (status, paced) = (response.status.as_u16(), exchange.rehearsal.is_some());
+        let visit = exchange.visit()?;
+        visit.answered(Some(status), if paced || visit.is_paced() { retry_after(response) } else { Duration::ZERO });
+        self.node.pacer.responded(visit.host, status);
+
+        let has_body = tunnel || has_body(session, response);
+        let endless = tunnel || compress::is_event_stream(response);
+        let half_closed = session.as_http1().is_some_and(|session| session.is_half_closed());
+        visit.enter(match has_body {
+            false => Phase::Finished,
+            // It may as well have left, and from here on that would go unnoticed.
+            true if half_closed => Phase::Receiving(visit.origin.timeout),
+            true if endless => Phase::Receiving(Duration::MAX),
+            true => Phase::Receiving(BODY_PATIENCE.max(visit.origin.timeout)),
+        });
+        session.set_abort_on_close(!half_closed);
+        if endless || !has_body {
+            visit.end_turn();
+        }
+        if endless {
+            session.set_read_timeout(None);
+            exchange.work = None;
+        } else if self.wants_connections_closed() {
+            session.set_keepalive(None);
+        }
+
+        if has_body && !endless && compress::is_wanted(session.req_header(), &exchange.agent) {
+            exchange.compressor = Compressor::start(response)?;
+        }
+        if let Some(directives) = exchange.robots_tag.take() {
+            response.append_header("X-Robots-Tag", directives)?;
+        }
+        response.remove_header(&KEEP_ALIVE);
+        response.set_version(Version::HTTP_11);
+        if old_client {
+            // Such a client cannot read chunks. The body then ends with the connection.
+            response.remove_header(&header::TRANSFER_ENCODING);
+        }
+        Ok(())
+    }
+
+    /// Deals with an error on either side. Returns the status sent, or 0.
+    pub(super) async fn fail(&self, session: &mut Session, error: &Error, visit: Option<&mut Visit>) -> u16 {
+        let Some(visit) = visit else { return 0 };
+        let answer = if error.esource == ErrorSource::Downstream {
+            let answer = match error.etype {
+                ErrorType::ReadTimedout => Some((StatusCode::REQUEST_TIMEOUT, "The request's body took too long.\n")),
+                ErrorType::InvalidHTTPHeader | ErrorType::Custom(_) => {
+                    Some((StatusCode::BAD_REQUEST, "The request is malformed.\n"))
+                }
+                _ => None,
+            };
+            answer.inspect(|_| self.recorder.count(Incident::BadRequest))
+        } else {
+            visit.answered(None, Duration::ZERO);
+            warn(visit, error);
+            Some(match visit.timed_out() || error.etype == ErrorType::ConnectTimedout {
+                true => (StatusCode::GATEWAY_TIMEOUT, "The site took too long to answer.\n"),
+                false => (StatusCode::BAD_GATEWAY, "The site is not answering.\n"),
+            })
+        };
+        let begun = session.response_written().is_some_and(|it| it.status.as_u16() > 199 || session.was_upgraded());
+        let Some((status, text)) = answer.filter(|_| !begun) else {
+            tokio::select! {
+                () = visit.see_through() => {}
+                () = self.stopped() => {}
+            }
+            return 0;
+        };
+        session.set_keepalive(None);
+        if self.send(session, Reply::error(status, text)).await.is_ok()
+            && session.finish_body().await.is_ok()
+            && !session.is_http2()
+        {
+            session.shutdown().await;
+        }
+        status.as_u16()
+    }
+}
+
+pub fn pass_on_body(body: &mut Option<Bytes>, end: bool, exchange: &mut Exchange) -> Result<()> {
+    if let Some(compressor) = &mut exchange.compressor {
+        *body = Some(compressor.compress(body.as_deref().unwrap_or_default(), end)?);
+    }
+    let visit = exchange.visit()?;
+    if end {
+        visit.enter(Phase::Finished);
+        visit.end_turn();
+    } else {
+        visit.end_turn_if_overdue();
+    }
+    Ok(())
+}
+
+fn has_body(session: &Session, response: &ResponseHeader) -> bool {
+    session.req_header().method != Method::HEAD
+        && !matches!(response.status.as_u16(), 204 | 304)
+        && response.headers.get(header::CONTENT_LENGTH).is_none_or(|length| length != "0")
+}
+
+/// Retry-After holds seconds or a date.
+fn retry_after(response: &ResponseHeader) -> Duration {
+    let wait = |text: &str| {
+        text.trim().parse().map(Duration::from_secs).ok().or_else(|| {
+            let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+            Some(crate::moment::Moment::from_secs(date.as_second().try_into().ok()?).since(clock::wall()))
+        })
+    };
+    response.headers.get(header::RETRY_AFTER).and_then(|value| wait(value.to_str().ok()?)).unwrap_or_default()
+}
+
+fn warn(visit: &Visit, error: &Error) {
+    static BUDGET: LazyLock<DefaultDirectRateLimiter> =
+        LazyLock::new(|| RateLimiter::direct(Quota::per_minute(const { NonZeroU32::new(6).unwrap() })));
+    if BUDGET.check().is_ok() {
+        // Pingora's context may quote the request or the response.
+        let cause = error.root_cause().downcast_ref::<std::io::Error>().map(ToString::to_string);
+        tracing::warn!("the origin {} failed: {}", visit.origin.url, cause.as_deref().unwrap_or(error.etype.as_str()));
+    }
+}
