@@ -2,6 +2,7 @@
 
 mod check;
 mod crawlers;
+pub mod demo;
 mod run;
 
 use std::io::Write;
@@ -19,6 +20,8 @@ use crate::identity::Catalogue;
 pub enum Command {
     /// Serve. SIGHUP reloads the config; SIGTERM drains and exits.
     Run(run::Options),
+    /// Watch the proxy guard a built-in slow site from crawlers and a swarm, all on loopback.
+    Demo(demo::Options),
     /// Validate a config without serving, and point out unwise settings.
     Check(check::Options),
     /// List the crawlers that are known by name.
@@ -40,6 +43,7 @@ impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Run(options) => run::run(options),
+            Self::Demo(options) => demo::run(options),
             Self::Check(options) => check::run(options),
             Self::Crawlers { config: Some(path), json } => crawlers::print(&Config::load(&path)?.catalogue, json),
             Self::Crawlers { config: None, json } => {

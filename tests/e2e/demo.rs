@@ -34,8 +34,8 @@ fn the_demo_does_what_it_says() {
     assert!(!output.contains('\x1b'), "output that is no terminal has no escapes");
     assert!(matches!(cells(&output, "Visitors"), [(1..), _, _, 0]), "{output}");
     assert!(matches!(cells(&output, "Googlebot"), [(1..), _, _, 0]), "{output}");
-    assert!(matches!(cells(&output, "AhrefsBot"), [_, (1..), _, 0]), "{output}");
-    assert!(matches!(cells(&output, "Bytespider"), [_, _, (1..), (1..)]), "{output}");
+    assert!(matches!(cells(&output, "EagerBot"), [_, (1..), _, 0]), "{output}");
+    assert!(matches!(cells(&output, "RudeBot"), [_, _, (1..), (1..)]), "{output}");
     assert!(matches!(cells(&output, "\"Googlebot\""), [0, 0, 0, (1..)]), "{output}");
     let [with, without] = cells(&output, "served within 1 s");
     assert!(with > without + 25, "{output}");
