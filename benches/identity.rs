@@ -34,7 +34,7 @@ fn identify(bencher: Bencher, label: &str) {
     bencher.bench(|| catalogue.identify(black_box(agent.as_bytes()), false));
 }
 
-/// The worst case: every third byte ends a word whose surroundings are read.
+/// The worst case: every third byte ends a telling word.
 #[divan::bench(args = [1024, 4096, 16_384])]
 fn identify_hostile(bencher: Bencher, bytes: usize) {
     let (catalogue, agent) = (catalogue(), "Bot".repeat(bytes / 3));

@@ -12,6 +12,9 @@ use memchr::memchr;
 use super::words::{Place, WORDS, Word, ends_with, is_plain_browser, starts_with};
 use super::{Agent, Category, Class, Crawler, product};
 
+/// Of names, and of bot words. Reading the text round one is slow beside the scan, and no honest agent has so many.
+const MAX_EXAMINED: usize = 32;
+
 /// A text that marks a crawler's User-Agent.
 #[derive(Debug)]
 pub struct Mark {
@@ -105,6 +108,8 @@ struct Reading<'a> {
     /// Where the last word ends that no browser says.
     odd_until: usize,
     has_engine: bool,
+    names_examined: usize,
+    bot_words_examined: usize,
 }
 
 impl<'a> Reading<'a> {
@@ -114,9 +119,10 @@ impl<'a> Reading<'a> {
             Fit::Anywhere => true,
             Fit::Start => place.start() == 0 && place.text == mark.text.as_bytes(),
         };
-        if !fits || self.is_borrowed(place) {
+        if !fits || self.is_borrowed(place) || self.names_examined == MAX_EXAMINED {
             return;
         }
+        self.names_examined += 1;
         if place.is_borrowed() {
             let end = place.end() + memchr(b')', place.after).unwrap_or(place.after.len());
             self.borrowed.get_or_insert(place.start()..end).end = end;
@@ -158,11 +164,13 @@ impl<'a> Reading<'a> {
                     self.odd_until = self.odd_until.max(place.end());
                 }
             }
+            Word::Bot if self.bot_words_examined == MAX_EXAMINED => {}
             Word::Bot => self.see_bot_word(place),
         }
     }
 
     fn see_bot_word(&mut self, place: Place<'a>) {
+        self.bot_words_examined += 1;
         // Cubot makes phones, and apps name the maker in many places.
         let is_phone =
             ends_with(place.before, "cu") && Place::new(self.agent, place.start() - 2..place.end()).starts_word();
