@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 use super::classify::{Classifier, Fit, Mark};
 use super::entry::{RangeSource, Text};
@@ -15,6 +15,7 @@ static BUILT_IN: LazyLock<Vec<CrawlerEntry>> = LazyLock::new(|| {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Block {
+        #[serde(deserialize_with = "nameless")]
         shared: CrawlerEntry,
         crawlers: Vec<CrawlerEntry>,
     }
@@ -24,6 +25,12 @@ static BUILT_IN: LazyLock<Vec<CrawlerEntry>> = LazyLock::new(|| {
     let inherit = |Block { shared, crawlers }| crawlers.into_iter().map(move |entry| entry.over(shared.clone()));
     blocks.into_iter().flat_map(inherit).collect()
 });
+
+fn nameless<'de, D: Deserializer<'de>>(deserializer: D) -> Result<CrawlerEntry, D::Error> {
+    let mut keys = serde_json::Map::deserialize(deserializer)?;
+    keys.insert("name".into(), "shared".into());
+    CrawlerEntry::deserialize(keys).map_err(de::Error::custom)
+}
 
 type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Vec<u8>, String>;
 
@@ -49,9 +56,6 @@ impl Catalogue {
         let mut drafts: Vec<_> = BUILT_IN.iter().map(|entry| (entry.clone(), None)).collect();
         let mut positions: HashMap<_, _> = BUILT_IN.iter().map(|e| e.name.to_ascii_lowercase()).zip(0..).collect();
         for (index, entry) in entries.iter().enumerate() {
-            if entry.name.is_empty() {
-                return Err(CatalogueError { entry: index, message: "this crawler needs a `name`".into() });
-            }
             let position = *positions.entry(entry.name.to_ascii_lowercase()).or_insert(drafts.len());
             match drafts.get_mut(position) {
                 None => drafts.push((entry.clone(), Some(index))),

@@ -12,11 +12,9 @@ use crate::config::list::List;
 /// Adds a crawler, or replaces the given keys of the built-in one of that name.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(extend("required" = ["name"]))]
 pub struct CrawlerEntry {
     /// Its name in rules, metrics, logs and the Crawlgate-Crawler header.
-    // The keys that a block of the built-in catalogue shares have no name, so the catalogue checks for it.
-    #[serde(default, deserialize_with = "name")]
+    #[serde(deserialize_with = "name")]
     pub name: String,
     /// Who runs it. One operator's signature vouches for all its crawlers.
     pub operator: Option<Text>,

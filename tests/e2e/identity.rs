@@ -140,7 +140,7 @@ fn a_bad_download_keeps_the_last_good_list() {
     eventually("the list is in use", || trust(&site, GPTBOT, "192.0.2.1") == "verified");
 
     for (response, cause) in [
-        (Response::new(503, "203.0.113.0/24"), "503"),
+        (Response::new(503, "203.0.113.0/24"), "status: 503"),
         (Response::plain(""), "no addresses"),
         (Response::plain("0.0.0.0/0"), "too wide"),
         (Response::plain("203.0.113.0/24\n".repeat(600_000)), "larger than"),
@@ -160,6 +160,25 @@ fn a_bad_download_keeps_the_last_good_list() {
     site.signal("HUP");
     eventually("the new list is in use", || trust(&site, GPTBOT, "203.0.113.1") == "verified");
     assert_eq!(trust(&site, GPTBOT, "192.0.2.1"), "impostor");
+}
+
+#[test]
+fn a_list_over_https_needs_a_certificate_that_the_system_trusts() {
+    let (ours, unknown) = (Authority::default(), Authority::default());
+    let [genuine, forged] = [&ours, &unknown].map(|authority| Origin::tls(authority.server("localhost")));
+    genuine.answer("/", Response::plain("192.0.2.1"));
+    forged.answer("/", Response::plain("192.0.2.1"));
+    let (genuine_url, forged_url) = (genuine.url(), forged.url());
+    let entries =
+        format!("crawlers: [{{name: GPTBot, ranges: '{genuine_url}'}}, {{name: ClaudeBot, ranges: '{forged_url}'}}]");
+
+    let setup = Setup::default();
+    let mut command = crawlgate(&["run", "--config", &setup.config(&config(&entries))]);
+    command.env("SSL_CERT_FILE", setup.folder.write("roots.pem", ours.pem()));
+    let site = setup.start_command(&mut command);
+    eventually("the list is in use", || trust(&site, GPTBOT, "192.0.2.1") == "verified");
+    site.wait_for_output(&format!("cannot use {forged_url}"));
+    assert_eq!(trust(&site, "ClaudeBot/1.0", "192.0.2.1"), "unverified");
 }
 
 #[test]

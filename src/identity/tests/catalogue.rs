@@ -3,10 +3,10 @@ use std::collections::HashSet;
 use super::*;
 
 #[test]
-fn built_in_names_are_present_and_unique() {
+fn built_in_names_are_unique() {
     let mut names = HashSet::new();
     for crawler in BUILT_IN.crawlers() {
-        assert!(!crawler.name.is_empty() && names.insert(crawler.name.to_lowercase()), "{}", crawler.name);
+        assert!(names.insert(crawler.name.to_lowercase()), "{}", crawler.name);
     }
 }
 
@@ -62,7 +62,7 @@ fn an_entry_can_declare_a_bot_a_tool() {
 #[test]
 fn a_bad_entry_is_refused_with_its_cause() {
     for (yaml, cause) in [
-        ("[{category: seo}]", "needs a `name`"),
+        ("[{category: seo}]", "missing field `name`"),
         ("[{name: A}, {name: a}]", "entry 1: `a` is listed twice"),
         ("[{name: \"A\\nB\"}]", "one line of text"),
         ("[{name: Bücher}]", "ASCII"),

@@ -1,7 +1,6 @@
 //! One blocking download, limited in time and size.
 
 use std::io::Read;
-use std::sync::Arc;
 use std::time::Duration;
 
 use http::{StatusCode, Uri};
@@ -14,10 +13,9 @@ pub struct Limits {
     pub redirects: u32,
 }
 
-#[expect(deprecated, reason = "every TLS user here is on ring, which lacks only post-quantum key exchange")]
 pub fn get(url: &str, limits: &Limits) -> Result<Vec<u8>, String> {
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .unversioned_rustls_crypto_provider(crate::net::crypto())
         .root_certs(RootCerts::PlatformVerifier);
     let mut config = ureq::Agent::config_builder()
         .tls_config(tls.build())
