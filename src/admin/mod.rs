@@ -1,51 +1,26 @@
-//! The admin listener.
+//! What operators see: metrics, the access log, warnings and the status page.
+//!
+//! Each worker adds its requests to a batch of its own, through a [`Recorder`]. [`watch`] folds the batches into the
+//! totals, which [`serve`] shows on the admin listener.
 
-use std::net::IpAddr;
-use std::sync::Arc;
+mod access_log;
+mod exposition;
+mod guard;
+mod metrics;
+mod monitor;
+mod robots;
+mod routes;
+mod status;
+mod tally;
+mod warnings;
 
-use pingora_core::protocols::Stream;
-use pingora_core::protocols::http::ServerSession;
+pub use monitor::{Monitor, Recorder, watch};
+pub use routes::serve;
+pub use tally::Incident;
 
-use crate::config::LogTarget;
-use crate::node::Node;
-use crate::record::Record;
-
-pub enum Incident {
-    BadRequest,
-    UnknownHost,
-    TooManyConnections,
-    BadProxyHeader,
-    TlsFailure,
+/// At most `limit` bytes of a client's text.
+fn excerpt(text: &[u8], limit: usize) -> std::borrow::Cow<'_, str> {
+    let text = text.get(..limit).unwrap_or(text);
+    // The strict check is several times faster, and nearly always enough.
+    str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Into::into)
 }
-
-#[derive(Default)]
-pub struct Monitor;
-pub struct Recorder;
-
-impl Monitor {
-    pub fn new() -> Self {
-        Self
-    }
-    pub fn recorder(&self) -> Recorder {
-        Recorder
-    }
-    pub fn set_access_log(&self, _: &LogTarget) -> anyhow::Result<()> {
-        Ok(())
-    }
-    pub fn flush(&self) {}
-    pub fn reloaded(&self, _: bool) {}
-}
-
-impl Recorder {
-    pub fn record(&self, _: &Record) {}
-    pub fn count(&self, _: Incident) {}
-}
-
-pub async fn serve(stream: Stream, _: Option<IpAddr>, _: Arc<Node>) {
-    let mut session = ServerSession::new_http1(stream);
-    if let Ok(true) = session.read_request().await {
-        session.respond_error(200).await.ok();
-    }
-}
-
-pub async fn watch(_: Arc<Node>) {}
