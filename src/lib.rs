@@ -17,6 +17,7 @@ pub mod pacing;
 pub mod policy;
 pub mod proxy;
 pub mod record;
+pub mod replay;
 pub mod robots;
 pub mod server;
 pub mod surge;

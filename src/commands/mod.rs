@@ -3,6 +3,9 @@
 mod check;
 mod crawlers;
 pub mod demo;
+mod explain;
+mod output;
+mod replay;
 mod run;
 
 use std::io::Write;
@@ -24,6 +27,10 @@ pub enum Command {
     Demo(demo::Options),
     /// Validate a config without serving, and point out unwise settings.
     Check(check::Options),
+    /// Say what would happen to one request, and why.
+    Explain(explain::Options),
+    /// Report on access logs: who costs what, and what would have been held, refused or blocked.
+    Replay(replay::Options),
     /// List the crawlers that are known by name.
     Crawlers {
         /// Include the crawlers that this config adds or changes.
@@ -45,6 +52,8 @@ impl Command {
             Self::Run(options) => run::run(options),
             Self::Demo(options) => demo::run(options),
             Self::Check(options) => check::run(options),
+            Self::Explain(options) => explain::run(options),
+            Self::Replay(options) => replay::run(options),
             Self::Crawlers { config: Some(path), json } => crawlers::print(&Config::load(&path)?.catalogue, json),
             Self::Crawlers { config: None, json } => {
                 let built_in =

@@ -1,6 +1,7 @@
 //! The configuration file: its model, and the policy compiled from it.
 
 mod address;
+pub mod advice;
 mod compile;
 mod error;
 pub mod file;

@@ -1,0 +1,77 @@
+//! From a stream of bytes to lines.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use anyhow::{Context, bail};
+use flate2::bufread::MultiGzDecoder;
+use memchr::memchr;
+
+use super::log::{FORMATS, Parser};
+use super::summary::Unreadable;
+use super::{NO_ROOM, Replay};
+
+/// A longer line is unreadable.
+const LONGEST_LINE: usize = 1 << 20;
+const LONGEST_QUOTE: usize = 300;
+const BUFFER: usize = 1 << 17;
+/// No line starts with this, the first byte of gzip's mark.
+const GZIP: u8 = 0x1f;
+
+impl Replay<'_> {
+    /// Reads one log, plain or gzipped. `name` is for messages.
+    pub fn read(&mut self, name: &str, log: impl Read) -> anyhow::Result<()> {
+        let mut log = BufReader::with_capacity(BUFFER, log);
+        match log.fill_buf().with_context(|| format!("cannot read {name}"))? {
+            [GZIP, ..] => self.read_lines(name, &mut BufReader::with_capacity(BUFFER, MultiGzDecoder::new(log))),
+            _ => self.read_lines(name, &mut log),
+        }
+    }
+
+    fn read_lines(&mut self, name: &str, log: &mut dyn BufRead) -> anyhow::Result<()> {
+        let (mut parser, mut buffer) = (Parser::default(), Vec::new());
+        let (mut has_entries, mut first_unreadable) = (false, None);
+        for number in 1.. {
+            if !next_line(log, &mut buffer).with_context(|| format!("cannot read {name} past line {}", number - 1))? {
+                break;
+            }
+            let line = buffer.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&buffer).trim_ascii();
+            if let Some(entry) = Some(line).filter(|_| buffer.len() <= LONGEST_LINE).and_then(|it| parser.parse(it)) {
+                has_entries = true;
+                self.see(&entry).context(NO_ROOM)?;
+            } else if !line.is_empty() {
+                self.ledger.summary.unreadable += 1;
+                first_unreadable.get_or_insert_with(|| {
+                    let text = String::from_utf8_lossy(&line[..line.len().min(LONGEST_QUOTE)]).into_owned();
+                    Unreadable { file: name.into(), line: number, text }
+                });
+            }
+        }
+        if let Some(first) = first_unreadable {
+            if !has_entries {
+                bail!("no line of {name} can be read. A replay reads {FORMATS}. The first line is:\n{}", first.quote());
+            }
+            self.ledger.summary.first_unreadable.get_or_insert(first);
+        }
+        Ok(())
+    }
+}
+
+/// Keeps only enough of a long line to show that it is too long. False at the end.
+fn next_line(log: &mut dyn BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    line.clear();
+    loop {
+        let bytes = log.fill_buf()?;
+        if bytes.is_empty() {
+            return Ok(!line.is_empty());
+        }
+        let end = memchr(b'\n', bytes);
+        let length = end.unwrap_or(bytes.len());
+        if line.len() <= LONGEST_LINE {
+            line.extend_from_slice(&bytes[..length]);
+        }
+        log.consume(length + usize::from(end.is_some()));
+        if end.is_some() {
+            return Ok(true);
+        }
+    }
+}
