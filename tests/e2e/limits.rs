@@ -1,6 +1,6 @@
 //! What one client may take.
 
-use std::thread::{self, sleep};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::support::*;
@@ -79,7 +79,7 @@ fn clients_that_hang_up_leave_no_descriptor_behind() {
 }
 
 const HEADER_LIMIT: Duration = Duration::from_secs(30);
-const IDLE_LIMIT: Duration = Duration::from_secs(60);
+const IDLE_LIMIT: Duration = Duration::from_secs(75);
 const SLACK: Duration = Duration::from_secs(10);
 
 #[track_caller]
@@ -120,9 +120,9 @@ fn stalled_clients_are_cut_off_and_quiet_tunnels_are_not() {
     let mut tunnel = site.get("/ws").websocket().begin();
     thread::scope(|scope| {
         scope.spawn(|| assert_cut_off_at(HEADER_LIMIT, trickle(open(site.address))));
-        scope.spawn(|| assert_cut_off_at(IDLE_LIMIT, trickle(used())));
+        scope.spawn(|| assert_cut_off_at(HEADER_LIMIT, trickle(used())));
         scope.spawn(|| assert_cut_off_at(HEADER_LIMIT, silent(open(site.address))));
-        scope.spawn(|| assert_cut_off_at(IDLE_LIMIT, silent(open(site.tls_address))));
+        scope.spawn(|| assert_cut_off_at(HEADER_LIMIT, silent(open(site.tls_address))));
         scope.spawn(|| assert_cut_off_at(HEADER_LIMIT, silent(open(balanced.address))));
         scope.spawn(|| assert_cut_off_at(IDLE_LIMIT, silent(used())));
         scope.spawn(|| assert_cut_off_at(IDLE_LIMIT, silent(half_an_upload())));
@@ -133,7 +133,6 @@ fn stalled_clients_are_cut_off_and_quiet_tunnels_are_not() {
         let _never_read = site.get("/endless").begin();
         assert_cut_off_at(IDLE_LIMIT, || download_ended.try_recv().is_ok());
     });
-    sleep(ms(1000));
     tunnel.write("still here\n").unwrap();
     read_until(&mut tunnel, "still here");
 }
