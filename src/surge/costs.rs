@@ -7,7 +7,7 @@ use std::time::Duration;
 use quick_cache::unsync::Cache;
 
 use super::fading::Fading;
-use super::request::Request;
+use super::request::{Grant, Request};
 use super::route::route_label;
 use super::stats::RouteCost;
 use crate::moment::Moment;
@@ -21,35 +21,45 @@ const ESTABLISHED: u32 = 3;
 /// Seconds. A site that has become slower for good is taken as it is after a few minutes.
 const MEMORY: f64 = 120.0;
 /// In an overload, about this many answers from dips replace what was known.
-const RELEARN: f64 = 48.0;
+const RELEARN: u32 = 32;
 
 /// How far an answer shows the unloaded time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Lesson {
     /// The origin's size is unknown, so the less was in flight, the more it counts.
     Calm,
     /// Load was lowered in order to measure it.
     Dip,
-    /// It may have queued, so it is only better than nothing.
-    Loaded,
+    /// It may have queued. Less the origin's present `slowdown`, it is better than nothing.
+    Loaded { slowdown: f64 },
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Baseline {
+    /// The logarithm of the time with `GRAIN`, and that time.
     log_time: f64,
+    time: f64,
+    /// The variance of `log_time`, as a share of one answer's.
+    doubt: f64,
     weight: Fading,
     answers: u32,
 }
 
 impl Baseline {
-    fn learn(&mut self, log_time: f64, load: u32, lesson: Lesson, now: Moment) {
-        let weight = (f64::from(load) + 3.0).powi(-2);
-        let known = match lesson {
-            Lesson::Loaded if self.is_established() => return,
-            Lesson::Dip => self.weight.get(now, MEMORY).min(RELEARN * weight),
-            _ => self.weight.get(now, MEMORY),
-        };
-        self.log_time += (log_time - self.log_time) * weight / (known + weight);
+    fn learn(&mut self, mut log_time: f64, grant: &Grant, lesson: Lesson, now: Moment) {
+        let by_load = (f64::from(grant.load) + 1.0).powi(-2);
+        let mut known = self.weight.get(now, MEMORY);
+        match lesson {
+            Lesson::Calm => {}
+            Lesson::Dip => known = known.min(f64::from(self.answers.min(RELEARN)) * by_load),
+            Lesson::Loaded { .. } if self.is_established() => return,
+            Lesson::Loaded { slowdown } => log_time -= slowdown,
+        }
+        let weight = by_load * grant.claim.weight;
+        let step = weight / (known + weight);
+        self.log_time += (log_time - self.log_time) * step;
+        self.time = self.log_time.exp();
+        self.doubt = self.doubt * (1.0 - step).powi(2) + step.powi(2);
         self.weight.set(known + weight, now);
         self.answers = self.answers.saturating_add(1);
     }
@@ -57,13 +67,9 @@ impl Baseline {
     fn is_established(&self) -> bool {
         self.answers >= ESTABLISHED
     }
-
-    fn seconds(&self) -> Option<f64> {
-        (self.answers > 0).then(|| (self.log_time.exp() - GRAIN).max(1e-5))
-    }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Route {
     label: Box<str>,
     unloaded: Baseline,
@@ -87,6 +93,8 @@ pub(super) struct Reading {
     /// The logarithm of how many times longer it took.
     pub slowdown: f64,
     pub unloaded: f64,
+    /// The variance of the unloaded time, as a share of one answer's.
+    pub doubt: f64,
 }
 
 #[derive(Debug)]
@@ -94,11 +102,13 @@ pub(super) struct Costs {
     routes: Cache<u64, Route>,
     rare: Baseline,
     all: Baseline,
+    /// How many times slower the whole origin is than the baselines say.
+    scale: f64,
 }
 
 impl Costs {
     pub fn new() -> Self {
-        Self { routes: Cache::new(ROUTES), rare: Baseline::default(), all: Baseline::default() }
+        Self { routes: Cache::new(ROUTES), rare: Baseline::default(), all: Baseline::default(), scale: 1.0 }
     }
 
     pub fn len(&self) -> usize {
@@ -107,42 +117,52 @@ impl Costs {
 
     /// The unloaded seconds of a usual request; a guess until one has been answered.
     pub fn typical(&self) -> f64 {
-        self.all.seconds().unwrap_or(0.1)
+        self.seconds(&self.all).unwrap_or(0.05)
+    }
+
+    pub fn slower_by(&mut self, factor: f64) {
+        self.scale = (self.scale * factor).min(1e12);
     }
 
     pub fn quote(&mut self, key: u64, request: &Request) -> Quote {
-        let typical = self.typical();
-        let Some(unloaded) = self.routes.get(&key).map(|route| route.unloaded) else {
+        let pooled = self.seconds(&self.rare).unwrap_or(self.typical());
+        let Some(Route { unloaded, .. }) = self.routes.get(&key) else {
             let host = request.host.chars().take(64).filter(char::is_ascii_graphic);
             let label = host.chain(route_label(request.target).chars()).collect::<String>().into();
-            self.routes.insert(key, Route { label, unloaded: Baseline::default(), requests: 0, origin_seconds: 0.0 });
-            return Quote { seconds: self.rare.seconds().unwrap_or(typical), route: None, lingers: false };
+            self.routes.insert(key, Route { label, ..Route::default() });
+            return Quote { seconds: pooled, route: None, lingers: false };
         };
-        let route = unloaded.is_established().then_some(key);
-        let own = unloaded.seconds();
-        let seconds = if route.is_some() { own } else { self.rare.seconds() }.unwrap_or(typical);
-        Quote { seconds, route, lingers: own.is_none_or(|own| own > (10.0 * typical).max(1.0)) }
+        let (own, route) = (self.seconds(unloaded), unloaded.is_established().then_some(key));
+        Quote {
+            seconds: route.and(own).unwrap_or(pooled),
+            route,
+            lingers: own.is_none_or(|own| self.is_lingering(own)),
+        }
     }
 
-    /// Learns from a good answer. One that was `idle` says nothing about the origin, only about its own route.
-    pub fn read(&mut self, key: u64, took: f64, load: u32, lesson: Lesson, idle: bool, now: Moment) -> Option<Reading> {
-        let log_time = (took + GRAIN).ln();
+    /// Learns from a good answer. One that lingered may have been a long poll, and says nothing about the origin.
+    pub fn read(&mut self, grant: &Grant, took: f64, lesson: Lesson, now: Moment) -> Option<Reading> {
+        let log_time = ((took + GRAIN) / self.scale).ln();
         let mut known = Baseline::default();
-        if let Some(mut route) = self.routes.peek_mut(&key) {
+        if let Some(mut route) = self.routes.peek_mut(&grant.claim.route) {
             known = route.unloaded;
-            route.unloaded.learn(log_time, load, lesson, now);
+            route.unloaded.learn(log_time, grant, lesson, now);
             route.requests += 1;
             route.origin_seconds += took;
         }
-        if idle {
+        let is_first_poll = !known.is_established() && self.all.is_established() && lesson == Lesson::Calm;
+        if grant.claim.lingers || (is_first_poll && self.is_lingering(took)) {
             return None;
         }
-        self.all.learn(log_time, load, lesson, now);
+        self.all.learn(log_time, grant, lesson, now);
         if !known.is_established() {
-            self.rare.learn(log_time, load, lesson, now);
-            known = self.rare;
+            self.rare.learn(log_time, grant, lesson, now);
         }
-        Some(Reading { slowdown: log_time - known.log_time, unloaded: known.seconds()? })
+        if known.answers == 0 {
+            // A young pool is a few unlike routes, and no yardstick.
+            known = if self.rare.answers < 8 { Baseline { log_time, ..self.rare } } else { self.rare };
+        }
+        Some(Reading { slowdown: log_time - known.log_time, unloaded: self.seconds(&known)?, doubt: known.doubt })
     }
 
     pub fn costliest(&self, count: usize) -> Vec<RouteCost> {
@@ -152,8 +172,17 @@ impl Costs {
             route: route.label.to_string(),
             requests: route.requests,
             origin_seconds: route.origin_seconds,
-            unloaded: route.unloaded.seconds().and_then(|s| Duration::try_from_secs_f64(s).ok()).unwrap_or_default(),
+            unloaded: Duration::try_from_secs_f64(self.seconds(&route.unloaded).unwrap_or_default())
+                .unwrap_or_default(),
         };
         routes.into_iter().take(count).map(cost).collect()
+    }
+
+    fn seconds(&self, baseline: &Baseline) -> Option<f64> {
+        (baseline.answers > 0).then(|| (baseline.time * self.scale - GRAIN).max(1e-5))
+    }
+
+    fn is_lingering(&self, seconds: f64) -> bool {
+        seconds > (10.0 * self.typical()).max(1.0)
     }
 }

@@ -13,18 +13,11 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::load::{Counter, Load};
 use super::queue::Place;
-use super::request::{Answer, Claim, Grant, Refusal, Request};
+use super::request::{Answer, Claim, Entry, Grant, Refusal, Request};
 use super::route::route_key;
 use super::state::State;
 use super::stats::{Change, RouteCost, SurgeStats};
 use crate::moment::Moment;
-
-#[derive(Debug)]
-pub enum Entry {
-    Granted(Grant),
-    Queued(Place),
-    Refused(Refusal),
-}
 
 type Guard<'a> = MutexGuard<'a, Option<Box<State>>>;
 
@@ -58,7 +51,7 @@ impl Gate {
 
     pub fn arrive(&self, request: &Request, now: Moment) -> Entry {
         let route = FixedState::default().hash_one((request.host, route_key(request.target)));
-        let claim = Claim { kind: request.kind, route, visitor: request.pass.unwrap_or(request.visitor) };
+        let claim = Claim { kind: request.kind, route, client: request.client(), weight: 1.0, lingers: false };
         match self.lock_if(self.load.working() >= self.open_below.load(SeqCst)) {
             Some(guard) => self.decide(guard, now, |state| state.arrive(request, claim, &self.load, now)),
             None => Entry::Granted(Grant::new(claim, Counter::Working, &self.load, now)),
@@ -101,7 +94,7 @@ impl Gate {
         let Some(guard) = self.lock_if(self.open_below.load(SeqCst) == 0) else { return };
         self.decide(guard, now, |state| {
             if let Some(answer) = answer {
-                state.answered(&grant, answer, &self.load, now);
+                state.answered(&grant, answer, now);
             }
             state.dispatch(&self.load, now);
         });
@@ -128,12 +121,12 @@ impl Gate {
         let state = guard.get_or_insert_with(|| Box::new(State::new()));
         state.tick(&self.load, now);
         let outcome = decision(state);
-        let open_below = state.open_below();
+        let open_below = state.open_below(now);
         if self.open_below.load(SeqCst) != open_below {
             self.open_below.store(open_below, SeqCst);
         }
         if let Some(change) = state.change.take() {
-            self.overloaded.store(state.is_overloaded(), SeqCst);
+            self.overloaded.store(state.mode.is_overloaded(), SeqCst);
             drop(guard);
             (self.on_change)(change);
         }

@@ -5,37 +5,37 @@
 
 use std::time::Duration;
 
-use super::costs::Reading;
+use super::mode::Mode;
 use super::pulse::Pulse;
 use crate::moment::Moment;
 
+/// How many may be open beyond those that have been seen to do no harm.
 const SLACK: f64 = 12.0;
 const DISTRUST: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Default)]
 pub(super) struct Idlers {
-    /// How many were open when the origin last answered briskly.
     proven: f64,
+    /// Seconds of overload in a row in which answers have been very slow.
+    choked: f64,
     distrusted_until: Moment,
 }
 
 impl Idlers {
     pub fn has_room(&self, open: u32, now: Moment) -> bool {
-        now >= self.distrusted_until && f64::from(open) < 1.5 * self.proven + SLACK
+        now >= self.distrusted_until && f64::from(open) < 1.25 * self.proven + SLACK
     }
 
-    pub fn beat(&mut self, pulse: &Pulse, open: u32, overloaded: bool, now: Moment) {
-        if pulse.is_brisk() {
-            self.proven = f64::from(open).max(self.proven * 0.99);
+    pub fn beat(&mut self, pulse: &Pulse, mode: &Mode, now: Moment) {
+        let is_very_slow = pulse.recent.slowdown() > 1.0;
+        self.choked = if is_very_slow && mode.is_overloaded() { self.choked + pulse.last.seconds } else { 0.0 };
+        // Slow while little known work gets done: the origin is busy with something else.
+        let is_starved = is_very_slow && pulse.steady.done() < mode.capacity() / 3.0;
+        if pulse.last.answers > 0.0 && !is_starved && self.choked == 0.0 {
+            self.proven = pulse.last.idle().max(self.proven * pulse.fade());
         }
-        if overloaded && now < self.distrusted_until {
-            self.distrusted_until = now + DISTRUST;
-        }
-    }
-
-    /// Takes an answer that had little known work beside it. If it was held up all the same, the idlers were at work.
-    pub fn check(&mut self, reading: Reading, took: f64, pulse: &Pulse, now: Moment) {
-        if took > reading.unloaded + 0.5 && reading.slowdown > 1.0 + 4.0 * pulse.variance().sqrt() {
+        // By now the limit would have cured it, if the load that it counts were the cause.
+        if self.choked > pulse.span(4.0, 3.0) {
             self.distrusted_until = now + DISTRUST;
         }
     }

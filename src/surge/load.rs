@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Counter {
     Working,
-    /// As `Working`, and against the slots that are reserved for modest clients.
+    /// As `Working`, but let past the limit.
     Reserved,
     /// Presumed to cost the origin nothing, as a long poll does.
     Idle,

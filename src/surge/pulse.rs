@@ -1,134 +1,131 @@
 //! The origin's recent state, summed up beat by beat.
 //!
 //! A beat is about as long as a usual request, so the same rules fit pages of a millisecond and of 20 seconds.
-//! Work is in unloaded seconds. Work per second is thus a number of busy workers, and compares with requests in flight.
-
-use std::time::Duration;
 
 use super::costs::Reading;
+use super::request::Grant;
+use super::tally::Tally;
 use crate::moment::Moment;
 
+const SHORTEST_BEAT: f64 = 0.05;
+const LONGEST_BEAT: f64 = 10.0;
 /// What each beat keeps of the earlier ones in `recent`.
 const KEEP: f64 = 0.75;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
-    pub seconds: f64,
-    pub answers: f64,
-    /// Failures that came with more in flight than good answers did.
-    pub failures: f64,
-    slowdown: f64,
-    load: f64,
-    work_asked: f64,
-    work_done: f64,
-}
-
-impl Tally {
-    /// The mean logarithm of how many times longer answers took than unloaded.
-    pub fn slowdown(&self) -> f64 {
-        self.slowdown / self.answers.max(1e-9)
-    }
-
-    /// The mean of what was in flight when the answered requests were sent.
-    pub fn load(&self) -> f64 {
-        self.load / self.answers.max(1e-9)
-    }
-
-    /// The workers needed to serve all that was asked for.
-    pub fn asked(&self) -> f64 {
-        self.work_asked / self.seconds.max(1e-9)
-    }
-
-    /// The workers that were of use.
-    pub fn done(&self) -> f64 {
-        self.work_done / self.seconds.max(1e-9)
-    }
-
-    pub fn failing(&self) -> f64 {
-        self.failures / (self.failures + self.answers).max(1e-9)
-    }
-
-    /// Adds `next` to the share `keep` of this.
-    pub fn absorb(&mut self, keep: f64, next: &Self) {
-        *self = Self {
-            seconds: self.seconds * keep + next.seconds,
-            answers: self.answers * keep + next.answers,
-            failures: self.failures * keep + next.failures,
-            slowdown: self.slowdown * keep + next.slowdown,
-            load: self.load * keep + next.load,
-            work_asked: self.work_asked * keep + next.work_asked,
-            work_done: self.work_done * keep + next.work_done,
-        };
-    }
-}
+/// With fewer answers than this since the start, the unloaded times are too rough to act on.
+const SETTLED: f64 = 14.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Pulse {
-    open: Tally,
     opened: Option<Moment>,
-    previous_slowdown: f64,
-    variance: f64,
-    readings: f64,
-    /// The length of a beat, in seconds.
+    /// Seconds since the first request.
+    age: f64,
+    /// In seconds.
     pub beat: f64,
+    /// The beat under way.
+    pub open: Tally,
     pub last: Tally,
     /// About the last four beats.
     pub recent: Tally,
+    /// Long enough for the costliest pages to even out.
+    pub steady: Tally,
+    cost: Average<32>,
+    scatter: Average<200>,
+    previous_slowdown: f64,
+    /// By what share a route's mean time exceeds its median.
+    tail: f64,
+    is_slow: bool,
+}
+
+/// The mean of about the last `N` values.
+#[derive(Debug, Default)]
+struct Average<const N: u32> {
+    mean: f64,
+    count: f64,
+}
+
+impl<const N: u32> Average<N> {
+    fn add(&mut self, value: f64) {
+        self.count = (self.count + 1.0).min(f64::from(N));
+        self.mean += (value - self.mean) / self.count;
+    }
 }
 
 impl Pulse {
-    pub fn asked(&mut self, work: f64) {
+    pub fn asked(&mut self, unloaded: f64) {
+        let work = unloaded * (1.0 + self.tail);
         self.open.work_asked += work;
+        self.cost.add(work);
     }
 
-    pub fn answered(&mut self, reading: Reading, load: u32) {
-        self.open.answers += 1.0;
-        self.open.slowdown += reading.slowdown;
-        self.open.load += f64::from(load);
-        self.open.work_done += reading.unloaded;
-        // Neighbours see the same load, so their difference is the pages' own scatter.
+    pub fn answered(&mut self, grant: &Grant, reading: Reading) {
+        let open = &mut self.open;
+        open.answers += 1.0;
+        open.work_done += reading.unloaded * (1.0 + self.tail);
+        open.weights += grant.claim.weight;
+        open.weighted_slowdowns += grant.claim.weight * reading.slowdown;
+        open.doubts += reading.doubt;
+        open.loads += f64::from(grant.load);
+        open.idlers += f64::from(grant.idle);
+
+        // Neighbours see the same load, so unless they queue, their difference is the pages' own scatter.
         let step = reading.slowdown - std::mem::replace(&mut self.previous_slowdown, reading.slowdown);
-        self.readings = (self.readings + 1.0).min(200.0);
-        self.variance += (step * step / 2.0 - self.variance) / self.readings;
+        if !self.is_settled() || self.recent.slowdown() < 0.5 {
+            self.scatter.add(step * step / 2.0);
+        }
     }
 
-    pub fn failed(&mut self, load: u32) {
-        if self.recent.answers > 0.0 && f64::from(load) > self.recent.load() {
+    /// A full origin fails when much is in flight. One that is down, or has a broken page, fails whatever the load.
+    pub fn failed(&mut self, grant: &Grant) {
+        if self.recent.answers > 0.0 && f64::from(grant.load) > self.recent.load() {
             self.open.failures += 1.0;
         }
     }
 
-    /// Closes the beat if it is over.
+    /// Closes the beat if it is over. A usual request takes `typical` seconds.
     pub fn tick(&mut self, typical: f64, now: Moment) -> bool {
-        self.beat = typical.clamp(0.05, 10.0);
+        self.beat = typical.clamp(SHORTEST_BEAT, LONGEST_BEAT);
         let seconds = now.since(*self.opened.get_or_insert(now)).as_secs_f64();
         if seconds < self.beat {
             return false;
         }
-        self.last = Tally { seconds, ..std::mem::take(&mut self.open) };
-        self.recent.absorb(KEEP.powf(seconds / self.beat), &self.last);
         self.opened = Some(now);
+        self.age += seconds;
+        self.last = Tally { seconds, ..std::mem::take(&mut self.open) };
+        // Silence does not wipe out the last three answers.
+        let keep = KEEP.powf(seconds / self.beat).max((3.0 - self.last.answers) / self.recent.answers.max(3.0));
+        self.recent.absorb(keep, &self.last);
+        self.steady.absorb((-seconds / self.span(5.0, 0.5)).exp(), &self.last);
+
+        self.tail = (self.scatter.mean.min(1.5) / 2.0).exp_m1();
+        let shows =
+            |tally: &Tally| tally.answers >= 2.0 && tally.slowdown() - 1.5 * tally.error(self.variance()) > 0.35;
+        self.is_slow = shows(&self.recent) || shows(&self.last);
         true
     }
 
-    /// `beats` beats, but at least `seconds`.
-    pub fn span(&self, beats: f64, seconds: f64) -> Duration {
-        Duration::from_secs_f64((beats * self.beat).max(seconds))
+    /// The work of one of the latest requests, on average.
+    pub fn mean_cost(&self) -> f64 {
+        self.cost.mean.max(1e-5)
     }
 
-    /// The work asked for in the last beat or, if that is more, already in this one.
-    pub fn asking(&self) -> f64 {
-        self.recent.asked().max(self.open.work_asked / self.beat)
+    /// The seconds that this many `requests` take one after another, but at least `seconds`.
+    pub fn span(&self, requests: f64, seconds: f64) -> f64 {
+        (requests * self.mean_cost()).max(seconds)
     }
 
-    /// How far single answers scatter round their route's time, as the variance of the logarithm.
+    /// What the last beat leaves of long-term knowledge about the origin.
+    pub fn fade(&self) -> f64 {
+        (-self.last.seconds / self.span(100.0, 30.0)).exp()
+    }
+
+    /// How far single answers scatter round their route's time, as the variance of the logarithm. A few prove little.
     pub fn variance(&self) -> f64 {
-        self.variance.max(0.01)
+        (self.scatter.mean + 0.5 / (1.0 + self.scatter.count)).max(0.01)
     }
 
-    /// Answers take half as long again as unloaded, and chance does not explain it.
+    /// Answers take 40% longer than unloaded, or more, and chance does not explain it.
     pub fn is_slow(&self) -> bool {
-        self.recent.answers >= 2.0 && self.recent.slowdown() - self.error() > 0.4
+        self.is_slow
     }
 
     /// The latest answers came about as fast as unloaded.
@@ -136,7 +133,13 @@ impl Pulse {
         self.last.answers > 0.0 && self.last.failing() < 0.1 && self.last.slowdown().max(self.recent.slowdown()) < 0.25
     }
 
-    fn error(&self) -> f64 {
-        (self.variance() / self.recent.answers).sqrt()
+    pub fn is_settled(&self) -> bool {
+        self.scatter.count >= SETTLED
+    }
+
+    /// Most of the very first requests are still `working` after 0.7 s. On a site that slow, only the fastest answers
+    /// are in, which makes all later ones look slow, and nobody can be asked to wait for the rest.
+    pub fn is_blind(&self, working: f64) -> bool {
+        self.age > 0.7 && self.scatter.count < (0.7 * working).min(SETTLED)
     }
 }

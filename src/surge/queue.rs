@@ -61,6 +61,10 @@ impl Queue {
         self.lanes[lane as usize].len()
     }
 
+    pub fn has_any_up_to(&self, lane: Lane) -> bool {
+        self.lanes.iter().take(lane as usize + 1).any(|lane| !lane.is_empty())
+    }
+
     /// With `newest_first`, some are served promptly where not all can be served, instead of all too late.
     pub fn push(&mut self, lane: Lane, weight: f64, newest_first: bool, waiter: Waiter) -> Place {
         self.turns += 1;

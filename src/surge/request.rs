@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::load::Counter;
+use super::load::{Counter, Load};
+use super::queue::Place;
 use crate::moment::Moment;
 
 /// The kinds of client that are treated apart.
@@ -46,6 +47,19 @@ pub struct Request<'a> {
     pub exempt: bool,
 }
 
+impl Request<'_> {
+    pub(super) fn client(&self) -> u64 {
+        self.pass.unwrap_or(self.visitor)
+    }
+}
+
+#[derive(Debug)]
+pub enum Entry {
+    Granted(Grant),
+    Queued(Place),
+    Refused(Refusal),
+}
+
 /// What enforcing would have done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Observed {
@@ -62,11 +76,25 @@ pub struct Grant {
     pub(super) uploading: bool,
     /// The requests in flight when it was sent, itself included.
     pub(super) load: u32,
+    /// The idle requests that were open then.
+    pub(super) idle: u32,
     pub(super) sent: Moment,
     pub(super) observed: Option<Observed>,
 }
 
 impl Grant {
+    pub(super) fn new(claim: Claim, counter: Counter, load: &Load, now: Moment) -> Self {
+        Self {
+            claim,
+            counter,
+            uploading: false,
+            load: load.enter(counter),
+            idle: load.idle(),
+            sent: now,
+            observed: None,
+        }
+    }
+
     pub fn observed(&self) -> Option<Observed> {
         self.observed
     }
@@ -77,7 +105,11 @@ impl Grant {
 pub(super) struct Claim {
     pub kind: Kind,
     pub route: u64,
-    pub visitor: u64,
+    pub client: u64,
+    /// How much its response time counts.
+    pub weight: f64,
+    /// It may be a long poll.
+    pub lingers: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

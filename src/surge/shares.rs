@@ -6,18 +6,18 @@ use super::costs::Quote;
 use super::fading::Fading;
 use crate::moment::Moment;
 
-/// For each crowd. A cohort or route that has been pushed out counts as rare again.
+/// For each table. A flow that has been pushed out starts again from nothing.
 const FLOWS: usize = 2048;
-/// Until a cohort has sent this many requests, it is pooled with all other rare ones, so invented agents are all one.
-const ESTABLISHED: u8 = 4;
 
-/// Requests that compete among themselves.
+/// By cohort or route. `None` stands for all the rare ones.
+type Flows = Cache<Option<u64>, Fading>;
+
+/// A crowd: requests that compete among themselves.
 #[derive(Debug)]
 pub(super) struct Shares {
     all: Fading,
-    cohorts: Cache<u64, (u8, Fading)>,
-    rare_cohorts: Fading,
-    routes: Cache<Option<u64>, Fading>,
+    cohorts: Flows,
+    routes: Flows,
 }
 
 /// The workers that it would take to serve a request's crowd, and those of the crowd with its cohort or its route.
@@ -29,9 +29,15 @@ pub(super) struct Demand {
 }
 
 impl Demand {
-    /// Whether serving all of its like would leave most of the origin to others.
-    pub fn is_modest(self, capacity: f64) -> bool {
-        self.all < capacity / 3.0 || self.cohort.min(self.route) < capacity / 16.0
+    /// Whether serving its whole crowd would leave most of the origin to others.
+    pub fn is_of_small_crowd(self, capacity: f64) -> bool {
+        self.all < capacity / 3.0
+    }
+
+    /// Whether its cohort or its route is a small part of both the origin and the crowd. A swarm that rotates through
+    /// the current browsers gives each about a twentieth.
+    pub fn is_minor(self, capacity: f64) -> bool {
+        self.cohort.min(self.route) < (capacity / 16.0).min(self.all / 40.0)
     }
 
     /// The demand of those who share both its cohort and its route, if the two are independent.
@@ -42,8 +48,7 @@ impl Demand {
 
 impl Shares {
     pub fn new() -> Self {
-        let (all, rare_cohorts) = Default::default();
-        Self { all, cohorts: Cache::new(FLOWS), rare_cohorts, routes: Cache::new(FLOWS) }
+        Self { all: Fading::default(), cohorts: Cache::new(FLOWS), routes: Cache::new(FLOWS) }
     }
 
     pub fn len(&self) -> usize {
@@ -51,18 +56,18 @@ impl Shares {
     }
 
     /// Adds a request, and returns the demand over the last `memory` seconds.
-    pub fn charge(&mut self, cohort: u64, quote: Quote, memory: f64, now: Moment) -> Demand {
+    pub fn charge(&mut self, cohort: Option<u64>, quote: Quote, memory: f64, now: Moment) -> Demand {
         let add = |sum: &mut Fading| (sum.add(quote.seconds, now, memory) + quote.seconds / 2.0) / memory;
-
-        let (requests, mut own) = self.cohorts.get(&cohort).copied().unwrap_or_default();
-        let by_own = add(&mut own);
-        self.cohorts.insert(cohort, (requests.saturating_add(1), own));
-        let by_cohort = if requests < ESTABLISHED { add(&mut self.rare_cohorts) } else { by_own };
-
-        let mut route = self.routes.get(&quote.route).copied().unwrap_or_default();
-        let by_route = add(&mut route);
-        self.routes.insert(quote.route, route);
-
-        Demand { all: add(&mut self.all), cohort: by_cohort, route: by_route }
+        let flow = |flows: &mut Flows, key| {
+            let mut sum = flows.get(&key).copied().unwrap_or_default();
+            let demand = add(&mut sum);
+            flows.insert(key, sum);
+            demand
+        };
+        Demand {
+            all: add(&mut self.all),
+            cohort: flow(&mut self.cohorts, cohort),
+            route: flow(&mut self.routes, quote.route),
+        }
     }
 }

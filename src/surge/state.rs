@@ -3,44 +3,43 @@
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use super::costs::{Costs, Lesson, Quote};
-use super::gate::Entry;
+use super::costs::Costs;
 use super::idlers::Idlers;
 use super::limit::Limit;
 use super::load::{Counter, Load};
+use super::mode::Mode;
 use super::pulse::Pulse;
 use super::queue::{Lane, Place, Queue, Waiter};
-use super::request::{Answer, Claim, Grant, Kind, Observed, Refusal, Request};
-use super::shares::Shares;
+use super::request::{Answer, Claim, Entry, Grant, Kind, Observed, Refusal, Request};
 use super::stats::{Change, SurgeStats};
-use super::visitors::{self, History, Visitors};
+use super::triage::{Sorted, Triage};
 use super::watch::Watch;
 use crate::moment::Moment;
 
-/// When this many wait, the last in order is shed.
+/// When more than this wait, the last in order is shed.
 const LONGEST_QUEUE: usize = 8192;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
-
-#[derive(Debug)]
-enum Mode {
-    Calm(Watch),
-    Overloaded(Limit),
-}
+/// In an overload, a page on its second try waits this long before it sees the waiting page again.
+const RETRY_WAIT: Duration = Duration::from_secs(2);
+/// For a page on its first try, the waiting page is the quickest way in.
+const STRANGER_WAIT: Duration = Duration::from_millis(50);
+/// The limit is there for the sake of people, so the flood's own response times count for less in steering it.
+const FLOOD_WEIGHT: f64 = 0.25;
 
 #[derive(Debug)]
 pub(super) struct State {
-    mode: Mode,
+    pub mode: Mode,
     pub costs: Costs,
+    pub queue: Queue,
+    /// Has yet to be reported.
+    pub change: Option<Change>,
     pulse: Pulse,
     idlers: Idlers,
-    visitors: Visitors,
-    /// For first tries at pages, second tries, service requests and crawlers.
-    shares: [Shares; 4],
-    pub queue: Queue,
+    triage: Triage,
+    overloads: u64,
+    /// By kind.
     shed: [u64; 3],
     shed_before_overload: u64,
-    overloads: u64,
-    pub change: Option<Change>,
 }
 
 impl State {
@@ -48,92 +47,66 @@ impl State {
         Self {
             mode: Mode::Calm(Watch::default()),
             costs: Costs::new(),
+            queue: Queue::default(),
+            change: None,
             pulse: Pulse::default(),
             idlers: Idlers::default(),
-            visitors: Visitors::new(),
-            shares: std::array::from_fn(|_| Shares::new()),
-            queue: Queue::default(),
+            triage: Triage::new(),
+            overloads: 0,
             shed: [0; 3],
             shed_before_overload: 0,
-            overloads: 0,
-            change: None,
         }
     }
 
-    pub fn is_overloaded(&self) -> bool {
-        matches!(self.mode, Mode::Overloaded(_))
-    }
-
-    pub fn arrive(&mut self, request: &Request, claim: Claim, load: &Load, now: Moment) -> Entry {
-        let quote = self.costs.quote(claim.route, request);
-        if quote.lingers && request.kind == Kind::Service && self.idlers.has_room(load.idle(), now) {
-            return Entry::Granted(Grant::new(claim, Counter::Idle, load, now));
+    pub fn arrive(&mut self, request: &Request, mut claim: Claim, load: &Load, now: Moment) -> Entry {
+        let mut quote = self.costs.quote(claim.route, request);
+        claim.lingers = quote.lingers && request.kind == Kind::Service;
+        if claim.lingers {
+            if self.idlers.has_room(load.idle(), now) {
+                return Entry::Granted(Grant::new(claim, Counter::Idle, load, now));
+            }
+            // How much of its time is work is unknown, so it is charged as a costly page.
+            quote.seconds = 10.0 * self.costs.typical();
         }
-        let is_easy = !self.is_overloaded() && self.queue.len() == 0 && self.has_room(Lane::Stranger, load, now);
-        if is_easy || request.exempt {
+        if request.exempt || load.working() < self.open_below(now) {
             self.pulse.asked(quote.seconds);
             return Entry::Granted(Grant::new(claim, Counter::Working, load, now));
         }
 
-        let (lane, weight) = self.sort(request, claim, quote, now);
-        if self.queue.len_of(lane) == 0 && self.has_room(lane, load, now) {
-            return Entry::Granted(Grant::new(claim, lane.counter(), load, now));
-        }
-        if !request.enforce {
-            let is_shed = self.is_overloaded() && lane >= Lane::Bulk;
-            self.shed[claim.kind as usize] += u64::from(is_shed);
-            let observed = Some(if is_shed { Observed::Shed } else { Observed::Queued });
-            let observed = observed.filter(|_| lane >= Lane::Bulk);
-            return Entry::Granted(Grant { observed, ..Grant::new(claim, Counter::Working, load, now) });
-        }
-        let newest_first = self.is_overloaded() && lane >= Lane::Bulk;
-        let place = self.queue.push(lane, weight, newest_first, Waiter { claim, since: now, waker: None });
-        self.dispatch(load, now);
-        self.queue
-            .collect(&place)
-            .map_or(Entry::Queued(place), |outcome| outcome.map_or_else(Entry::Refused, Entry::Granted))
-    }
-
-    /// A request's lane, and its weight there.
-    fn sort(&mut self, request: &Request, claim: Claim, quote: Quote, now: Moment) -> (Lane, f64) {
-        let (history, spent) = self.visitors.charge(claim.visitor, request.pass.is_some(), quote.seconds, now);
-        if history != History::Returned {
+        let sorted = self.triage.sort(request, quote, &self.mode, &self.pulse, now);
+        if !sorted.is_retry {
             self.pulse.asked(quote.seconds);
         }
-        let (capacity, burst) = match &self.mode {
-            Mode::Calm(watch) => (watch.ceiling() / 2.0, 128.0),
-            Mode::Overloaded(limit) => (limit.capacity(), 48.0),
-        };
-        let allowance = (burst * self.costs.typical().max(0.02)).max(capacity / 20.0 * visitors::MEMORY);
-        let history = if spent > allowance { History::None } else { history };
-        let (crowd, lane) = match (claim.kind, history) {
-            (Kind::Crawler, _) => (3, Lane::Crawler),
-            (_, History::Served) => return (Lane::Regular, spent),
-            (_, History::Asked) if !self.is_overloaded() => return (Lane::Regular, spent),
-            (Kind::Service, _) => (2, Lane::Bulk),
-            (Kind::Page, History::Returned) => (1, Lane::Bulk),
-            (Kind::Page, _) => (0, Lane::Stranger),
-        };
-        let memory = self.pulse.span(10.0, 2.0).as_secs_f64();
-        let demand = self.shares[crowd].charge(request.cohort, quote, memory, now);
-        (if lane == Lane::Bulk && demand.is_modest(capacity) { Lane::Modest } else { lane }, demand.weight())
+        let is_flood = self.mode.is_overloaded() && sorted.lane >= Lane::Bulk;
+        if is_flood && !sorted.is_minor {
+            claim.weight = FLOOD_WEIGHT;
+        }
+        if let Some(counter) = self.room_at_once(sorted, load, now) {
+            return Entry::Granted(Grant::new(claim, counter, load, now));
+        }
+        if !request.enforce {
+            // Nothing has been held back, so only those at the back can be said to have found no room.
+            let observed =
+                (sorted.lane >= Lane::Bulk).then_some(if is_flood { Observed::Shed } else { Observed::Queued });
+            self.shed[claim.kind as usize] += u64::from(is_flood);
+            return Entry::Granted(Grant { observed, ..Grant::new(claim, Counter::Working, load, now) });
+        }
+        let place = self.queue.push(sorted.lane, sorted.weight, is_flood, Waiter { claim, since: now, waker: None });
+        self.dispatch(load, now);
+        match self.queue.collect(&place) {
+            Some(Ok(grant)) => Entry::Granted(grant),
+            Some(Err(refusal)) => Entry::Refused(refusal),
+            None => Entry::Queued(place),
+        }
     }
 
-    fn has_room(&self, lane: Lane, load: &Load, now: Moment) -> bool {
-        let working = f64::from(load.working());
-        match &self.mode {
-            Mode::Calm(watch) => {
-                working < watch.ceiling()
-                    || lane == Lane::Regular
-                    || (lane == Lane::Modest && f64::from(load.reserved()) < watch.ceiling() / 4.0)
-                    || (self.queue.len() == 0 && !watch.is_surging(&self.pulse))
-            }
-            Mode::Overloaded(limit) => {
-                working + 0.5 <= limit.slots(now)
-                    || (lane == Lane::Regular && working < 2.0 * limit.capacity() + 8.0)
-                    || (lane == Lane::Modest && f64::from(load.reserved()) < limit.capacity() / 2.0 + 1.0)
-            }
+    fn room_at_once(&self, sorted: Sorted, load: &Load, now: Moment) -> Option<Counter> {
+        // A newcomer who is nothing like the flood is spared the waiting page while half the reserve is free.
+        let is_spared = self.mode.is_overloaded() && sorted.lane == Lane::Stranger && sorted.is_minor;
+        if is_spared && f64::from(load.reserved()) < self.mode.capacity() / 4.0 {
+            return Some(Counter::Reserved);
         }
+        self.mode.room(sorted.lane, load, &self.pulse, now).filter(|_| !self.queue.has_any_up_to(sorted.lane))
     }
 
     /// Lets go all who can, and sheds those who stand no chance.
@@ -142,18 +115,15 @@ impl State {
             return;
         }
         for lane in Lane::ALL {
-            while self.has_room(lane, load, now)
+            while let Some(counter) = self.mode.room(lane, load, &self.pulse, now)
                 && let Some((rank, waiter)) = self.queue.pop_first(lane)
             {
-                let grant = Grant::new(waiter.claim, lane.counter(), load, now);
+                let grant = Grant::new(waiter.claim, counter, load, now);
                 self.queue.decide(rank, waiter, Ok(grant));
             }
         }
-        // The waiting page is a stranger's quickest way in, so only the next few wait for a slot instead.
-        let strangers = match &self.mode {
-            Mode::Calm(_) => LONGEST_QUEUE,
-            Mode::Overloaded(limit) => (limit.capacity() / 4.0) as usize + 1,
-        };
+        // In an overload, only the strangers who will have a slot within a moment wait for one.
+        let strangers = if self.mode.is_overloaded() { (self.mode.capacity() / 4.0) as usize + 1 } else { usize::MAX };
         for lane in Lane::ALL.into_iter().rev() {
             while (self.queue.len() > LONGEST_QUEUE || (lane == Lane::Stranger && self.queue.len_of(lane) > strangers))
                 && let Some((rank, waiter)) = self.queue.pop_last(lane)
@@ -164,87 +134,74 @@ impl State {
         }
     }
 
+    pub fn poll(&mut self, place: &Place, waker: &Waker, load: &Load, now: Moment) -> Poll<Result<Grant, Refusal>> {
+        self.dispatch(load, now);
+        let Some(waiter) = self.queue.get_mut(place) else {
+            return self.queue.collect(place).map_or(Poll::Pending, Poll::Ready);
+        };
+        let claim = waiter.claim;
+        let patience = match (&self.mode, place.lane, claim.kind) {
+            (Mode::Overloaded(_), Lane::Stranger, _) => STRANGER_WAIT,
+            (Mode::Overloaded(_), Lane::Bulk, Kind::Page) => RETRY_WAIT,
+            _ => LONGEST_WAIT,
+        };
+        if now.since(waiter.since) < patience {
+            waiter.waker = Some(waker.clone());
+            return Poll::Pending;
+        }
+        self.queue.remove(place);
+        // Nobody is shed for waiting unless an overload has been found.
+        Poll::Ready(if self.mode.is_overloaded() {
+            Err(self.refuse(claim))
+        } else {
+            Ok(Grant::new(claim, Counter::Working, load, now))
+        })
+    }
+
     fn refuse(&mut self, claim: Claim) -> Refusal {
         self.shed[claim.kind as usize] += 1;
-        Refusal { kind: claim.kind, come_back_in: self.visitors.refused(claim.visitor) }
+        Refusal { kind: claim.kind, come_back_in: self.triage.visitors.refused(claim.client) }
     }
 
-    pub fn poll(&mut self, place: &Place, waker: &Waker, load: &Load, now: Moment) -> Poll<Result<Grant, Refusal>> {
-        if let Some(waiter) = self.queue.get_mut(place) {
-            waiter.waker = Some(waker.clone());
-            let (claim, waited) = (waiter.claim, now.since(waiter.since));
-            match &mut self.mode {
-                // With nothing against the origin by now, it gets the benefit of the doubt.
-                Mode::Calm(watch) => {
-                    let doubt = self.pulse.span(6.0, 0.6).min(Duration::from_secs(2));
-                    if waited >= if self.pulse.is_slow() { LONGEST_WAIT / 2 } else { doubt } {
-                        watch.allow(f64::from(load.working()));
-                    }
-                }
-                Mode::Overloaded(_) => {
-                    let patience = match (place.lane, claim.kind) {
-                        (Lane::Stranger, _) => Duration::from_millis(50),
-                        (Lane::Bulk, Kind::Page) => self.pulse.span(4.0, 2.0).min(LONGEST_WAIT),
-                        _ => LONGEST_WAIT,
-                    };
-                    if waited >= patience {
-                        self.queue.remove(place);
-                        return Poll::Ready(Err(self.refuse(claim)));
-                    }
-                }
-            }
-            self.dispatch(load, now);
-        }
-        self.queue.collect(place).map_or(Poll::Pending, Poll::Ready)
-    }
-
-    pub fn answered(&mut self, grant: &Grant, answer: Answer, load: &Load, now: Moment) {
+    pub fn answered(&mut self, grant: &Grant, answer: Answer, now: Moment) {
         if answer.failed() {
-            return self.pulse.failed(grant.load);
+            return self.pulse.failed(grant);
         }
-        self.visitors.served(grant.claim.visitor);
-        let (lesson, capacity) = match &self.mode {
-            Mode::Calm(watch) if self.queue.len() > 0 && self.pulse.is_slow() => {
-                (Lesson::Loaded, watch.ceiling() / 4.0)
-            }
-            Mode::Calm(watch) => (Lesson::Calm, watch.ceiling() / 4.0),
-            Mode::Overloaded(limit) => {
-                let dipped = limit.was_in_dip(grant.sent) && f64::from(grant.load) <= limit.capacity() + 2.0;
-                (if dipped { Lesson::Dip } else { Lesson::Loaded }, limit.capacity())
-            }
-        };
-        let (took, idle) = (answer.took.as_secs_f64(), grant.counter == Counter::Idle);
-        let Some(reading) = self.costs.read(grant.claim.route, took, grant.load, lesson, idle, now) else { return };
-        if load.idle() > 0 && f64::from(grant.load) <= (capacity / 2.0).max(1.0) {
-            self.idlers.check(reading, took, &self.pulse, now);
+        self.triage.visitors.served(grant.claim.client);
+        let lesson = self.mode.lesson(grant, &self.pulse, self.queue.len() > 0);
+        if let Some(reading) = self.costs.read(grant, answer.took.as_secs_f64(), lesson, now) {
+            self.pulse.answered(grant, reading);
         }
-        self.pulse.answered(reading, grant.load);
     }
 
     /// Once a beat, looks at the origin afresh.
     pub fn tick(&mut self, load: &Load, now: Moment) {
-        let typical = self.costs.typical();
-        if !self.pulse.tick(typical, now) {
+        if !self.pulse.tick(self.costs.typical(), now) {
             return;
         }
-        self.idlers.beat(&self.pulse, load.idle(), matches!(self.mode, Mode::Overloaded(_)), now);
-        let (waiting, shed) = (self.queue.len(), self.shed.iter().sum());
+        let (pulse, working, waiting) = (&self.pulse, f64::from(load.working()), self.queue.len() as f64);
+        self.idlers.beat(pulse, &self.mode, now);
+        self.triage.beat(&self.mode, pulse, working, now);
+        let shed = self.shed.iter().sum();
         match &mut self.mode {
             Mode::Calm(watch) => {
-                if watch.beat(&self.pulse, f64::from(load.working()) + waiting as f64, waiting > 0, typical, now) {
-                    let limit = Limit::new(&self.pulse, now);
-                    self.change =
-                        Some(Change::Started { asked: self.pulse.recent.asked(), capacity: limit.capacity() });
+                if watch.beat(pulse, working, waiting) {
+                    let limit = Limit::new(watch.workers(), pulse, now);
+                    self.change = Some(Change::Started { asked: pulse.recent.asked(), capacity: limit.capacity() });
                     self.mode = Mode::Overloaded(limit);
                     self.overloads += 1;
                     self.shed_before_overload = shed;
                 }
             }
             Mode::Overloaded(limit) => {
-                if limit.beat(&self.pulse, waiting, now) {
+                limit.steer(pulse, working, now);
+                if let Some(factor) = limit.judge_cuts(pulse) {
+                    self.costs.slower_by(factor);
+                }
+                if limit.is_over(pulse, waiting) {
                     let lasted = now.since(limit.since);
                     self.change = Some(Change::Ended { lasted, shed: shed - self.shed_before_overload });
-                    self.mode = Mode::Calm(Watch::after_overload(limit.capacity()));
+                    self.mode = Mode::Calm(Watch::knowing(limit.capacity()));
                 }
             }
         }
@@ -252,26 +209,20 @@ impl State {
     }
 
     /// The requests in flight below which nobody has to be looked at.
-    pub fn open_below(&self) -> u32 {
-        match &self.mode {
-            Mode::Calm(watch) if self.queue.len() == 0 => {
-                if watch.is_surging(&self.pulse) {
-                    watch.ceiling() as u32
-                } else {
-                    u32::MAX
-                }
-            }
-            _ => 0,
+    pub fn open_below(&self, now: Moment) -> u32 {
+        if self.mode.is_overloaded() || self.queue.len() > 0 {
+            return 0;
         }
+        self.mode.limit(&self.pulse, now).map_or(u32::MAX, |ceiling| ceiling.ceil() as u32)
     }
 
     pub fn stats(&self, load: &Load, now: Moment) -> SurgeStats {
         let limit = match &self.mode {
-            Mode::Calm(watch) => watch.ceiling(),
+            Mode::Calm(watch) => watch.ceiling(&self.pulse),
             Mode::Overloaded(limit) => limit.slots(now),
         };
         SurgeStats {
-            overloaded: self.is_overloaded(),
+            overloaded: self.mode.is_overloaded(),
             overloads: self.overloads,
             limit: limit.round() as u32,
             in_flight: load.working(),
@@ -279,20 +230,8 @@ impl State {
             queued: self.queue.len(),
             shed: Kind::ALL.map(|kind| (kind, self.shed[kind as usize])),
             routes: self.costs.len(),
-            visitors: self.visitors.len(),
-            flows: self.shares.iter().map(Shares::len).sum(),
+            visitors: self.triage.visitors.len(),
+            flows: self.triage.flows(),
         }
-    }
-}
-
-impl Lane {
-    fn counter(self) -> Counter {
-        if self == Self::Modest { Counter::Reserved } else { Counter::Working }
-    }
-}
-
-impl Grant {
-    pub(super) fn new(claim: Claim, counter: Counter, load: &Load, now: Moment) -> Self {
-        Self { claim, counter, uploading: false, load: load.enter(counter), sent: now, observed: None }
     }
 }

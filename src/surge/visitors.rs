@@ -38,7 +38,17 @@ pub(super) struct Visitors {
 
 impl Visitors {
     pub fn new() -> Self {
-        Self { served: Cache::new(VISITORS), unserved: Cache::new(VISITORS) }
+        // Half of each table is for newcomers, who must stay long enough to come back.
+        let table = || {
+            let options = quick_cache::OptionsBuilder::new()
+                .weight_capacity(VISITORS as u64)
+                .estimated_items_capacity(VISITORS)
+                .hot_allocation(0.5)
+                .build()
+                .expect("the options are complete");
+            Cache::with_options(options, Default::default(), Default::default(), Default::default())
+        };
+        Self { served: table(), unserved: table() }
     }
 
     pub fn len(&self) -> usize {

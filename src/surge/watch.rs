@@ -1,95 +1,150 @@
 //! While the origin is calm: tells a flood from a rush, a short peak, a stall or a slower release.
 
-use super::pulse::{Pulse, Tally};
-use crate::moment::Moment;
+use super::pulse::Pulse;
+use super::tally::Tally;
 
 /// Requests that may always be in flight beyond what the origin has been seen to take.
-const SLACK: f64 = 12.0;
-/// Seconds over which `proven` and `usual` fade.
-const MEMORY: f64 = 20.0;
-/// Beats in a row that a backlog must stand.
-const STANDING: u32 = 3;
+const SLACK: f64 = 6.0;
+/// Demand up to this many times the best work rate seen is no surge.
+const MARGIN: f64 = 1.3;
+/// A surplus of this many requests is more than chance brings to an origin that is 85% busy.
+const FLOOD: f64 = 32.0;
 /// Seconds of work for the whole origin below which a backlog is no overload, however many requests it holds.
 const SHORT_BACKLOG: f64 = 0.3;
 
 #[derive(Debug, Default)]
 pub(super) struct Watch {
+    /// The most workers that were lately of use.
+    workers: f64,
+    /// The work asked for beyond `MARGIN` since the origin last kept up. A peak's drains, and a flood's grows.
+    surplus: f64,
+    /// For how many beats in a row it has grown.
+    growing: u32,
+    /// For how many beats in a row demand has been far below its recent level.
+    lull: u32,
+    /// This surge began before anything could be known about the origin, so it is let through.
+    blind: bool,
     /// The most that was lately in flight with no harm.
     proven: f64,
-    /// The workers that are usually busy.
-    usual: f64,
-    standing: u32,
-    peak: f64,
-    strain: Option<Strain>,
+    /// Seconds that requests have been waiting for `proven` to rise.
+    stuck: f64,
+    /// Seconds that a long queue has stood before a full origin without draining, and its greatest length.
+    standing: (f64, f64),
+    /// What is in flight when there is no surge. After a slower release that is more, and no reason to hold anyone.
+    carried: f64,
+    /// The time before the present backlog, if there is one.
+    usual: Tally,
+    backlog: Option<Backlog>,
 }
 
-/// A time in which the origin has been slow, with much in flight.
-#[derive(Debug)]
-struct Strain {
-    since: Moment,
-    tally: Tally,
-    /// The requests present, and the workers of use, in the first stretch.
+/// A backlog that stands, measured in stretches of a second or more.
+#[derive(Debug, Default)]
+struct Backlog {
+    stretch: Tally,
+    /// The requests present, and the workers of use, when throughput last rose.
     mark: Option<(f64, f64)>,
 }
 
 impl Watch {
-    pub fn after_overload(capacity: f64) -> Self {
-        Self { proven: capacity, usual: capacity / 2.0, ..Self::default() }
+    pub fn knowing(workers: f64) -> Self {
+        Self { proven: workers, workers, ..Self::default() }
     }
 
-    /// Past this, a sudden crowd waits here until the origin has shown that it can take more. Once a flood is in the
-    /// origin's own queue, nobody can be put ahead of it.
-    pub fn ceiling(&self) -> f64 {
-        2.0 * self.proven + SLACK
-    }
-
-    pub fn allow(&mut self, load: f64) {
-        self.proven = self.proven.max(load);
+    pub fn workers(&self) -> f64 {
+        self.workers.max(1.0)
     }
 
     pub fn is_surging(&self, pulse: &Pulse) -> bool {
-        pulse.asking() > 1.5 * self.usual
+        let this_beat = (pulse.open.work_asked - MARGIN * self.workers * pulse.beat).max(0.0);
+        !self.blind && self.surplus + this_beat > SLACK * pulse.mean_cost()
     }
 
-    /// Whether the origin is overloaded, given the requests that are `present`: at the origin, or waiting for it.
-    pub fn beat(&mut self, pulse: &Pulse, present: f64, waiting: bool, typical: f64, now: Moment) -> bool {
-        let fade = (-pulse.last.seconds / pulse.span(40.0, MEMORY).as_secs_f64()).exp();
-        self.usual = self.usual * fade + pulse.last.done() * (1.0 - fade);
-        self.proven *= fade;
-        if pulse.is_brisk() {
-            self.allow(pulse.last.load());
+    /// Past this, a surge waits here until the origin has shown that it can take more: once a flood is in the origin's
+    /// own queue, nobody can be put ahead of it. Slow pages make that queue long, so they get smaller steps.
+    pub fn ceiling(&self, pulse: &Pulse) -> f64 {
+        if pulse.is_slow() && self.surplus > FLOOD / 2.0 * pulse.mean_cost() {
+            // The origin is full. This is enough to keep it so.
+            return 1.5 * self.workers.max(pulse.recent.done()).max(self.carried) + 2.0;
         }
-
-        let workers = pulse.recent.done().max(self.usual).max(1.0);
-        let backlog = present > 3.0 * workers + 1.5 * SLACK && present * typical / workers > SHORT_BACKLOG;
-        let stands = backlog && present >= 0.95 * self.peak;
-        (self.standing, self.peak) = if stands { (self.standing + 1, self.peak.max(present)) } else { (0, present) };
-
-        let flooded = self.standing >= STANDING && pulse.is_slow() && (waiting || self.is_surging(pulse));
-        let refusing = pulse.last.answers > 0.0 && pulse.recent.failures >= 12.0 && pulse.recent.failing() > 0.3;
-        self.falls_behind(pulse, present, backlog, now) || flooded || refusing
+        self.proven.max(self.carried) * (1.0 + (0.15 / pulse.mean_cost()).clamp(0.25, 0.75)) + SLACK
     }
 
-    /// With no surge to blame, slow answers may only mean a slower site. Then the requests in flight level off. In an
-    /// overload they go on growing, and no more gets done for it.
-    fn falls_behind(&mut self, pulse: &Pulse, present: f64, backlog: bool, now: Moment) -> bool {
-        if !backlog || pulse.is_brisk() {
-            self.strain = None;
-            return false;
+    /// Whether the origin is overloaded, given the requests that are `working` there and `waiting` here.
+    pub fn beat(&mut self, pulse: &Pulse, working: f64, waiting: f64) -> bool {
+        let present = working + waiting;
+        self.follow_demand(pulse, present);
+        self.blind = (self.blind && self.surplus > 0.0) || (self.is_surging(pulse) && pulse.is_blind(working));
+        self.follow_load(pulse, working, waiting);
+
+        let is_backlog =
+            present > 2.0 * self.workers + 20.0 && present * pulse.mean_cost() > SHORT_BACKLOG * self.workers();
+        let is_full = is_backlog && pulse.is_slow() && pulse.is_settled() && !self.blind;
+        let (seconds, longest) = self.standing;
+        let stands = is_full && waiting > (self.workers + 16.0).max(0.8 * longest);
+        self.standing = if stands { (seconds + pulse.last.seconds, longest.max(waiting)) } else { (0.0, 0.0) };
+        let is_growing_fast = self.growing >= 3 && self.surplus > FLOOD * pulse.mean_cost();
+        let is_flood = is_full && (is_growing_fast || self.standing.0 > pulse.span(6.0, 0.8));
+        // An origin that answers 503 instead of queueing never has a backlog.
+        let is_refusing = pulse.last.answers > 0.0 && pulse.recent.failures >= 12.0 && pulse.recent.failing() > 0.35;
+        if !is_backlog || pulse.is_brisk() {
+            self.backlog = None;
+            self.usual.absorb(pulse.fade(), &pulse.last);
+        } else if self.falls_behind(pulse, present) {
+            return true;
         }
-        let strain = self.strain.get_or_insert(Strain { since: now, tally: Tally::default(), mark: None });
-        strain.tally.absorb(1.0, &pulse.last);
-        if now.since(strain.since) < pulse.span(20.0, 1.5) {
-            return false;
+        is_flood || is_refusing
+    }
+
+    fn follow_demand(&mut self, pulse: &Pulse, present: f64) {
+        let last = &pulse.last;
+        self.workers = (self.workers * pulse.fade()).max(pulse.steady.done());
+        let afforded = MARGIN * self.workers.max(pulse.recent.done());
+        // After a gap in which this process did not run, what piled up outside comes all at once.
+        let credit = afforded * (last.seconds - 2.0 * pulse.beat).clamp(0.0, 2.0);
+        let unserved = (present - self.workers).max(0.0) * pulse.mean_cost();
+        let growth = last.work_asked - afforded * last.seconds;
+        self.surplus = (self.surplus + growth).max(-credit).min(unserved);
+        self.growing = if growth > 0.0 { self.growing.saturating_add(1) } else { 0 };
+        self.lull = if last.asked() < 0.25 * pulse.recent.asked() { self.lull.saturating_add(1) } else { 0 };
+    }
+
+    fn follow_load(&mut self, pulse: &Pulse, working: f64, waiting: f64) {
+        let last = &pulse.last;
+        if self.surplus <= 0.0 || self.blind {
+            self.carried += (working - self.carried) * (last.seconds / 0.5).min(1.0);
         }
-        let done = std::mem::take(&mut strain.tally).done();
-        strain.since = now;
-        match strain.mark {
-            Some((was_present, was_done)) if done < 1.25 * was_done => present > 1.5 * was_present && pulse.is_slow(),
-            _ => {
-                strain.mark = Some((present, done));
-                false
+        let mut proven = if pulse.is_brisk() && pulse.is_settled() { last.load() } else { 0.0 };
+        self.stuck = if waiting == 0.0 || proven > 1.15 * self.proven { 0.0 } else { self.stuck + last.seconds };
+        if waiting > 0.0 && !pulse.is_slow() {
+            if self.lull >= 3 {
+                // It was only a peak.
+                proven = working + waiting;
+            } else if self.stuck > pulse.span(3.0, 0.7).min(2.0) {
+                // With nothing against the origin by now, it gets the benefit of the doubt.
+                proven = proven.max(working / pulse.recent.slowdown().max(0.0).exp());
+                self.stuck = 0.0;
             }
         }
+        self.proven = (self.proven * pulse.fade()).max(proven);
+    }
+
+    /// Slow answers with no growing surge may only mean a slower site, where the requests present level off. In an
+    /// overload they go on growing, and no more gets done for it.
+    fn falls_behind(&mut self, pulse: &Pulse, present: f64) -> bool {
+        let backlog = self.backlog.get_or_insert_default();
+        backlog.stretch.absorb(1.0, &pulse.last);
+        if backlog.stretch.seconds < pulse.span(8.0, 1.0) {
+            return false;
+        }
+        let stretch = std::mem::take(&mut backlog.stretch);
+        let chance = 2.0 / stretch.answers.max(1.0).sqrt();
+        let Some((was, _)) = backlog.mark.filter(|(_, done)| stretch.done() <= (1.1 + chance) * done) else {
+            backlog.mark = Some((present, stretch.done()));
+            return false;
+        };
+        // If demand is as it was, a slower release is the likelier cause, and more growth is needed to rule it out.
+        let is_busier = stretch.asked() > 1.5 * self.usual.asked();
+        let has_grown = present > if is_busier { 1.1 } else { 1.75 } * was + 3.0 * was.sqrt();
+        pulse.is_slow() && has_grown
     }
 }
