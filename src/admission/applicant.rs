@@ -78,3 +78,48 @@ impl<'a> Applicant<'a> {
         self.request.headers.get(name).map_or(b"", HeaderValue::as_bytes)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::identity::Doubt;
+
+    fn kind(agent: Agent, trust: Option<Trust>, doubt: Option<Doubt>, request: http::request::Builder) -> Kind {
+        let (request, ()) = &request.body(()).unwrap().into_parts();
+        let (client, key) = (&Client { ip: [192, 0, 2, 1].into(), doubt }, &PassKey::new(b""));
+        let (https, has_body, enforce, exempt) = (false, false, true, false);
+        Applicant { request, host: "", https, has_body, client, agent: &agent, trust, key, enforce, exempt }.kind()
+    }
+
+    fn page() -> http::request::Builder {
+        http::Request::get("/").header("accept", "text/html,*/*;q=0.8")
+    }
+
+    #[test]
+    fn only_a_browsers_navigation_is_a_page() {
+        let browser = |request| kind(Agent::Browser, None, None, request);
+        assert_eq!(browser(page()), Kind::Page);
+        assert_eq!(browser(page().header("sec-fetch-dest", "document")), Kind::Page);
+        for request in [
+            page().method("POST"),
+            page().header("sec-fetch-dest", "empty"),
+            page().header("x-requested-with", "XMLHttpRequest"),
+            page().header("upgrade", "websocket"),
+            http::Request::get("/").header("accept", "*/*"),
+        ] {
+            assert_eq!(browser(request), Kind::Service);
+        }
+        assert_eq!(kind(Agent::Tool, None, None, page()), Kind::Service);
+    }
+
+    #[test]
+    fn of_the_crawlers_only_a_believed_search_engine_keeps_a_share() {
+        let crawler =
+            |category, trust, doubt| kind(Agent::Unlisted { name: "a".into(), category }, Some(trust), doubt, page());
+        assert_eq!(crawler(Category::Search, Trust::Verified, None), Kind::Service);
+        assert_eq!(crawler(Category::Search, Trust::Unverified, Some(Doubt::UndeclaredProxy)), Kind::Service);
+        assert_eq!(crawler(Category::Search, Trust::Unverified, None), Kind::Crawler);
+        assert_eq!(crawler(Category::AiTraining, Trust::Verified, None), Kind::Crawler);
+        assert_eq!(crawler(Category::Feed, Trust::Unverified, None), Kind::Service);
+    }
+}

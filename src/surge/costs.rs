@@ -18,9 +18,9 @@ const ROUTES: usize = 2048;
 const GRAIN: f64 = 0.005;
 /// Until a route has this many answers, it is pooled with all other rare routes.
 const ESTABLISHED: u32 = 3;
-/// Seconds. A site that has become slower for good is taken as it is after a few minutes.
+/// Seconds. A site that has become slower for good is taken as it is after a few minutes; slow routes take longer.
 const MEMORY: f64 = 120.0;
-/// In an overload, about this many answers from dips replace what was known.
+/// In an overload, what was known before a dip counts as this many of its answers, at most.
 const RELEARN: u32 = 32;
 
 /// How far an answer shows the unloaded time.
@@ -28,8 +28,8 @@ const RELEARN: u32 = 32;
 pub(super) enum Lesson {
     /// The origin's size is unknown, so the less was in flight, the more it counts.
     Calm,
-    /// Load was lowered in order to measure it.
-    Dip,
+    /// Load was lowered in order to measure it, as happens every `period` seconds.
+    Dip { period: f64 },
     /// It may have queued. Less the origin's present `slowdown`, it is better than nothing.
     Loaded { slowdown: f64 },
 }
@@ -42,16 +42,23 @@ struct Baseline {
     /// The variance of `log_time`, as a share of one answer's.
     doubt: f64,
     weight: Fading,
+    from_dips: Fading,
     answers: u32,
 }
 
 impl Baseline {
     fn learn(&mut self, mut log_time: f64, grant: &Grant, lesson: Lesson, now: Moment) {
         let by_load = (f64::from(grant.load) + 1.0).powi(-2);
-        let mut known = self.weight.get(now, MEMORY);
+        let mut known = self.weight.get(now, MEMORY.max(200.0 * self.time));
         match lesson {
+            // On a big origin, the first few answers had far less beside them than all later ones, and would rule for good.
+            Lesson::Calm if self.answers > 200 && self.doubt > 0.04 => known = known.min(16.0 * by_load),
             Lesson::Calm => {}
-            Lesson::Dip => known = known.min(f64::from(self.answers.min(RELEARN)) * by_load),
+            Lesson::Dip { period } => {
+                // A dip's answers count alike, however many they are. Its last ones are its slowest.
+                let lately = self.from_dips.add(1.0, now, period);
+                known = known.min((f64::from(self.answers.min(RELEARN)) + lately) * by_load);
+            }
             Lesson::Loaded { .. } if self.is_established() => return,
             Lesson::Loaded { slowdown } => log_time -= slowdown,
         }

@@ -24,6 +24,11 @@ impl Dips {
         Self { first: Moment::NEVER..Moment::NEVER, period }
     }
 
+    /// In seconds.
+    pub fn period(&self) -> f64 {
+        self.period as f64 / 1e9
+    }
+
     pub fn backlog_is_gone(&mut self, pulse: &Pulse, now: Moment) {
         if self.first.start == Moment::NEVER {
             self.first = now..now + Duration::from_secs_f64(pulse.span(5.0, 0.7).min(60.0));

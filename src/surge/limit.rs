@@ -18,7 +18,7 @@ pub(super) struct Limit {
     /// The workers of use: now, and at best lately.
     busy: f64,
     best: f64,
-    dips: Dips,
+    pub dips: Dips,
     trial: Tally,
     /// The load and the slowdown before the cuts that are on trial.
     before_cuts: Option<(f64, f64)>,
@@ -77,7 +77,7 @@ impl Limit {
         let slowdown = (last.slowdown() - from_before).max(last.slowdown().min(TARGET));
         let error = (TARGET - slowdown - FAILURE_WEIGHT * last.failing()).clamp(-2.0, 0.5);
         // Few answers, or scattered ones, move it less. So do slow ones, as its effect shows only when they end.
-        let by_evidence = 0.03 * (last.answers + last.failures) / pulse.variance().sqrt();
+        let by_evidence = 0.03 * (last.answers + last.failures.abs()) / pulse.variance().sqrt();
         let gain = by_evidence.min(0.4 * last.seconds / pulse.span(1.0, last.seconds));
         let is_in_use = last.load() > 0.7 * self.slots && !self.dips.is_on(now);
         if error < 0.0 || is_in_use {

@@ -58,8 +58,9 @@ impl Mode {
         let slowdown = pulse.recent.slowdown().max(0.0);
         match self {
             // Up to eight in flight always teach, as after a start in a flood there is nothing better.
-            Self::Calm(_) if !any_waiting || grant.load <= 8 || slowdown <= 0.1 => Lesson::Calm,
-            Self::Overloaded(limit) if limit.had_room(grant, pulse) => Lesson::Dip,
+            Self::Calm(_) if grant.load <= 8 || slowdown <= 0.1 => Lesson::Calm,
+            Self::Calm(watch) if !any_waiting && !watch.is_flooded(pulse) => Lesson::Calm,
+            Self::Overloaded(limit) if limit.had_room(grant, pulse) => Lesson::Dip { period: limit.dips.period() },
             _ => Lesson::Loaded { slowdown },
         }
     }

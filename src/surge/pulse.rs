@@ -69,15 +69,16 @@ impl Pulse {
 
         // Neighbours see the same load, so unless they queue, their difference is the pages' own scatter.
         let step = reading.slowdown - std::mem::replace(&mut self.previous_slowdown, reading.slowdown);
-        if !self.is_settled() || self.recent.slowdown() < 0.5 {
+        if !self.is_settled() || self.recent.slowdown() < 0.25 {
             self.scatter.add(step * step / 2.0);
         }
     }
 
-    /// A full origin fails when much is in flight. One that is down, or has a broken page, fails whatever the load.
+    /// A full origin fails when much is in flight. One that is down, or has a broken page, fails whatever the load,
+    /// and those failures cancel out.
     pub fn failed(&mut self, grant: &Grant) {
-        if self.recent.answers > 0.0 && f64::from(grant.load) > self.recent.load() {
-            self.open.failures += 1.0;
+        if self.is_settled() {
+            self.open.failures += if f64::from(grant.load) > self.recent.load() { 1.0 } else { -1.0 };
         }
     }
 

@@ -70,6 +70,7 @@ impl State {
         }
         if request.exempt || load.working() < self.open_below(now) {
             self.pulse.asked(quote.seconds);
+            self.triage.visitors.glimpse(claim.client);
             return Entry::Granted(Grant::new(claim, Counter::Working, load, now));
         }
 

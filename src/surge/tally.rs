@@ -8,7 +8,7 @@ pub(super) struct Tally {
     pub work_asked: f64,
     pub work_done: f64,
     pub answers: f64,
-    /// Failures that came with more in flight than good answers did.
+    /// Failures that came with more in flight than good answers did, less those that did not.
     pub failures: f64,
     // The rest are sums over the answers.
     pub weights: f64,
@@ -54,7 +54,8 @@ impl Tally {
     }
 
     pub fn failing(&self) -> f64 {
-        ratio(self.failures, self.failures + self.answers)
+        let failures = self.failures.max(0.0);
+        ratio(failures, failures + self.answers)
     }
 
     /// Adds `next` to the share `keep` of this.

@@ -70,8 +70,14 @@ impl Triage {
 
         // History counts only within one visitor's share, which is all that a shared pass or address earns.
         let burst = if mode.is_overloaded() { BURST } else { CALM_BURST };
-        let allowance = (burst * pulse.beat).max(capacity / 20.0 * visitors::MEMORY) * self.ration;
-        let history = if spent > allowance { History::None } else { history };
+        let allowance = (burst * pulse.beat).max(capacity / 20.0 * visitors::MEMORY);
+        let history = match history {
+            _ if spent > allowance => History::None,
+            History::Served if spent > allowance * self.ration => {
+                request.pass.map_or(History::None, |_| History::Returned)
+            }
+            history => history,
+        };
 
         let is_regular = history == History::Served || (history == History::Asked && !mode.is_overloaded());
         let (crowd, lane) = match request.kind {

@@ -34,6 +34,8 @@ pub(super) struct Visitors {
     served: Cache<u64, Account>,
     /// Kept apart, so that a flood cannot push out those who were served.
     unserved: Cache<u64, Account>,
+    /// The latest clients to go without being charged, so that the rest of a burst of theirs is known for one.
+    latest: [u64; 32],
 }
 
 impl Visitors {
@@ -48,11 +50,15 @@ impl Visitors {
                 .expect("the options are complete");
             Cache::with_options(options, Default::default(), Default::default(), Default::default())
         };
-        Self { served: table(), unserved: table() }
+        Self { served: table(), unserved: table(), latest: [0; 32] }
     }
 
     pub fn len(&self) -> usize {
         self.served.len() + self.unserved.len()
+    }
+
+    pub fn glimpse(&mut self, visitor: u64) {
+        self.latest[visitor as usize % 32] = visitor;
     }
 
     /// Charges a request to its client. Returns the client's history, and the work that it lately asked for before.
@@ -67,6 +73,7 @@ impl Visitors {
         let history = match known {
             _ if account.refusals > 0 => History::Returned,
             Some(_) => History::Asked,
+            None if self.latest[visitor as usize % 32] == visitor => History::Asked,
             None => History::None,
         };
         (history, before)

@@ -54,6 +54,11 @@ impl Watch {
         self.workers.max(1.0)
     }
 
+    /// A surge has made answers slow.
+    pub fn is_flooded(&self, pulse: &Pulse) -> bool {
+        pulse.is_slow() && self.surplus > FLOOD / 2.0 * pulse.mean_cost()
+    }
+
     pub fn is_surging(&self, pulse: &Pulse) -> bool {
         let this_beat = (pulse.open.work_asked - MARGIN * self.workers * pulse.beat).max(0.0);
         !self.blind && self.surplus + this_beat > SLACK * pulse.mean_cost()
@@ -62,8 +67,8 @@ impl Watch {
     /// Past this, a surge waits here until the origin has shown that it can take more: once a flood is in the origin's
     /// own queue, nobody can be put ahead of it. Slow pages make that queue long, so they get smaller steps.
     pub fn ceiling(&self, pulse: &Pulse) -> f64 {
-        if pulse.is_slow() && self.surplus > FLOOD / 2.0 * pulse.mean_cost() {
-            // The origin is full. This is enough to keep it so.
+        if self.is_flooded(pulse) {
+            // Enough to keep the origin busy.
             return 1.5 * self.workers.max(pulse.recent.done()).max(self.carried) + 2.0;
         }
         self.proven.max(self.carried) * (1.0 + (0.15 / pulse.mean_cost()).clamp(0.25, 0.75)) + SLACK
@@ -73,7 +78,10 @@ impl Watch {
     pub fn beat(&mut self, pulse: &Pulse, working: f64, waiting: f64) -> bool {
         let present = working + waiting;
         self.follow_demand(pulse, present);
-        self.blind = (self.blind && self.surplus > 0.0) || (self.is_surging(pulse) && pulse.is_blind(working));
+        // Early answers being the fast ones cannot explain answers five times as slow.
+        let is_plain = pulse.is_slow() && pulse.recent.slowdown() > 1.6;
+        self.blind =
+            (self.blind && self.surplus > 0.0 && !is_plain) || (self.is_surging(pulse) && pulse.is_blind(working));
         self.follow_load(pulse, working, waiting);
 
         let is_backlog =
@@ -83,7 +91,7 @@ impl Watch {
         let stands = is_full && waiting > (self.workers + 16.0).max(0.8 * longest);
         self.standing = if stands { (seconds + pulse.last.seconds, longest.max(waiting)) } else { (0.0, 0.0) };
         let is_growing_fast = self.growing >= 3 && self.surplus > FLOOD * pulse.mean_cost();
-        let is_flood = is_full && (is_growing_fast || self.standing.0 > pulse.span(6.0, 0.8));
+        let is_flood = is_full && (is_growing_fast || self.standing.0 > pulse.span(6.0, 0.8).min(5.0));
         // An origin that answers 503 instead of queueing never has a backlog.
         let is_refusing = pulse.last.answers > 0.0 && pulse.recent.failures >= 12.0 && pulse.recent.failing() > 0.35;
         if !is_backlog || pulse.is_brisk() {

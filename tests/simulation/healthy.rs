@@ -1,0 +1,86 @@
+//! A false alarm is the worst fault: nobody may be turned away from an origin that has room.
+
+use crate::outcome::PEOPLE;
+use crate::plays;
+use crate::scenario::{CALM, Incident, Paths, RUSH, Scenario, WhenFull};
+use crate::traffic::Who;
+
+#[track_caller]
+fn assert_no_alarm(scenario: Scenario) {
+    for outcome in plays(scenario) {
+        assert!(outcome.changes.is_empty(), "{:?}", outcome.changes);
+        assert!(outcome.fates.iter().all(|fate| fate.refusals == 0 && fate.took.is_finite()));
+    }
+}
+
+#[test]
+fn on_a_calm_site_nobody_waits() {
+    for workers in [2, 8, 64] {
+        for outcome in plays(Scenario { workers, ..CALM }) {
+            assert!(outcome.fates.iter().all(|fate| fate.held == 0.0 && fate.refusals == 0));
+        }
+    }
+}
+
+#[test]
+fn a_rush_with_long_polls_is_no_overload() {
+    for workers in [2, 4, 8, 32] {
+        assert_no_alarm(Scenario { workers, ..RUSH });
+    }
+    assert_no_alarm(Scenario { when_full: WhenFull::SlowsDown, ..RUSH });
+}
+
+#[test]
+fn a_rush_of_newcomers_is_served_promptly() {
+    for outcome in plays(Scenario { first_visits: 1.0, workers: 32, ..RUSH }) {
+        assert!(outcome.changes.is_empty());
+        assert_eq!(outcome.prompt(PEOPLE), 1.0);
+    }
+}
+
+#[test]
+fn heavy_tails_are_no_overload() {
+    assert_no_alarm(Scenario { spread: 1.0, ..RUSH });
+    assert_no_alarm(Scenario { paths: Paths::Alike, cheap: 0.02, costly: 2.0, workers: 64, ..RUSH });
+}
+
+#[test]
+fn pages_that_are_simply_slow_are_no_overload() {
+    assert_no_alarm(Scenario { long_polls: 0.0, ..RUSH.stretched(100.0) });
+}
+
+#[test]
+fn a_start_before_a_big_busy_slow_site_turns_nobody_away() {
+    let big = Scenario { workers: 2000, cheap: 1.0, costly: 5.0, spread: 1.0, ..RUSH };
+    for outcome in plays(Scenario { warm_up: 0.0, first_visits: 1.0, ..big }) {
+        assert!(outcome.changes.is_empty());
+        assert_eq!(outcome.prompt(PEOPLE), 1.0);
+    }
+}
+
+#[test]
+fn a_slower_release_is_no_overload_while_the_origin_keeps_up() {
+    assert_no_alarm(Scenario { incident: Some((5.0, Incident::Deploy(3.0))), ..CALM });
+    assert_no_alarm(Scenario { incident: Some((5.0, Incident::Deploy(10.0))), workers: 200, people: 0.05, ..CALM });
+}
+
+#[test]
+fn a_short_peak_is_no_overload() {
+    assert_no_alarm(Scenario { incident: Some((5.0, Incident::Peak(100))), ..CALM });
+}
+
+#[test]
+fn a_stall_of_the_origin_or_the_proxy_is_no_overload() {
+    assert_no_alarm(Scenario { incident: Some((7.0, Incident::OriginStalls(1.0))), ..RUSH });
+    assert_no_alarm(Scenario { incident: Some((7.0, Incident::ProxyStalls(0.7))), ..RUSH });
+}
+
+#[test]
+fn failures_that_come_whatever_the_load_are_no_overload() {
+    for flaky in [0.3, 0.8, 1.0] {
+        for outcome in plays(Scenario { flaky, long_polls: 0.0, ..RUSH }) {
+            assert!(outcome.changes.is_empty());
+            assert_eq!(outcome.share(&[Who::Regular, Who::FirstTimer, Who::Git], |fate| fate.refusals == 0), 1.0);
+        }
+    }
+}
