@@ -61,8 +61,8 @@ impl Admission {
 
 fn log(origin: &str, change: Change) {
     match change {
-        Change::Started { asked, capacity } => tracing::warn!(
-            "overload started at {origin}: requests need about {asked:.0} workers and it has about {capacity:.0}; \
+        Change::Started { present, capacity } => tracing::warn!(
+            "overload started at {origin}: {present:.0} requests are open and it handles about {capacity:.0} at a time; \
              people go first"
         ),
         Change::Ended { lasted, shed } => {

@@ -34,6 +34,8 @@ pub(super) struct Pulse {
     /// By what share a route's mean time exceeds its median.
     tail: f64,
     is_slow: bool,
+    /// In a row.
+    failures_under_load: u32,
 }
 
 /// The mean of about the last `N` values.
@@ -78,7 +80,9 @@ impl Pulse {
     /// and those failures cancel out.
     pub fn failed(&mut self, grant: &Grant) {
         if self.is_settled() {
-            self.open.failures += if f64::from(grant.load) > self.recent.load() { 1.0 } else { -1.0 };
+            let is_under_load = f64::from(grant.load) > self.recent.load();
+            self.open.failures += if is_under_load { 1.0 } else { -1.0 };
+            self.failures_under_load = if is_under_load { self.failures_under_load.saturating_add(1) } else { 0 };
         }
     }
 
@@ -91,6 +95,9 @@ impl Pulse {
         }
         self.opened = Some(now);
         self.age += seconds;
+        if self.recent.failures < 1.0 && self.open.failures < 1.0 {
+            self.failures_under_load = 0;
+        }
         self.last = Tally { seconds, ..std::mem::take(&mut self.open) };
         // Silence does not wipe out the last three answers.
         let keep = KEEP.powf(seconds / self.beat).max((3.0 - self.last.answers) / self.recent.answers.max(3.0));
@@ -132,6 +139,11 @@ impl Pulse {
     /// The latest answers came about as fast as unloaded.
     pub fn is_brisk(&self) -> bool {
         self.last.answers > 0.0 && self.last.failing() < 0.1 && self.last.slowdown().max(self.recent.slowdown()) < 0.25
+    }
+
+    /// A third of the answers are failures, too regularly under load for chance, while others still succeed.
+    pub fn is_refusing(&self) -> bool {
+        self.failures_under_load >= 24 && self.recent.failing() > 0.33 && self.last.answers > 0.0
     }
 
     pub fn is_settled(&self) -> bool {

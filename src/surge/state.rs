@@ -36,6 +36,8 @@ pub(super) struct State {
     pulse: Pulse,
     idlers: Idlers,
     triage: Triage,
+    /// In observe mode, in this beat. Then what is past the limit stands in for the queue.
+    would_have_queued: bool,
     overloads: u64,
     /// By kind.
     shed: [u64; 3],
@@ -52,6 +54,7 @@ impl State {
             pulse: Pulse::default(),
             idlers: Idlers::default(),
             triage: Triage::new(),
+            would_have_queued: false,
             overloads: 0,
             shed: [0; 3],
             shed_before_overload: 0,
@@ -86,6 +89,7 @@ impl State {
             return Entry::Granted(Grant::new(claim, counter, load, now));
         }
         if !request.enforce {
+            self.would_have_queued = true;
             // Nothing has been held back, so only those at the back can be said to have found no room.
             let observed =
                 (sorted.lane >= Lane::Bulk).then_some(if is_flood { Observed::Shed } else { Observed::Queued });
@@ -180,7 +184,11 @@ impl State {
         if !self.pulse.tick(self.costs.typical(), now) {
             return;
         }
-        let (pulse, working, waiting) = (&self.pulse, f64::from(load.working()), self.queue.len() as f64);
+        let pulse = &self.pulse;
+        let limit = self.mode.limit(pulse, now).filter(|_| std::mem::take(&mut self.would_have_queued));
+        let excess =
+            limit.map_or(0.0, |limit| (f64::from(load.working()) - f64::from(load.reserved()) - limit).max(0.0));
+        let (working, waiting) = (f64::from(load.working()) - excess, self.queue.len() as f64 + excess);
         self.idlers.beat(pulse, &self.mode, now);
         self.triage.beat(&self.mode, pulse, working, now);
         let shed = self.shed.iter().sum();
@@ -188,7 +196,7 @@ impl State {
             Mode::Calm(watch) => {
                 if watch.beat(pulse, working, waiting) {
                     let limit = Limit::new(watch.workers(), pulse, now);
-                    self.change = Some(Change::Started { asked: pulse.recent.asked(), capacity: limit.capacity() });
+                    self.change = Some(Change::Started { present: working + waiting, capacity: limit.capacity() });
                     self.mode = Mode::Overloaded(limit);
                     self.overloads += 1;
                     self.shed_before_overload = shed;

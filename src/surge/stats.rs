@@ -36,9 +36,9 @@ pub struct RouteCost {
 /// The start or end of an overload.
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
-    /// The workers that it would take to serve everyone, and those that the origin seems to have.
+    /// The requests at the origin or waiting for it, and the workers that it seems to have.
     Started {
-        asked: f64,
+        present: f64,
         capacity: f64,
     },
     Ended {

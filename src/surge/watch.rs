@@ -92,15 +92,15 @@ impl Watch {
         self.standing = if stands { (seconds + pulse.last.seconds, longest.max(waiting)) } else { (0.0, 0.0) };
         let is_growing_fast = self.growing >= 3 && self.surplus > FLOOD * pulse.mean_cost();
         let is_flood = is_full && (is_growing_fast || self.standing.0 > pulse.span(6.0, 0.8).min(5.0));
-        // An origin that answers 503 instead of queueing never has a backlog.
-        let is_refusing = pulse.last.answers > 0.0 && pulse.recent.failures >= 12.0 && pulse.recent.failing() > 0.35;
+
         if !is_backlog || pulse.is_brisk() {
             self.backlog = None;
             self.usual.absorb(pulse.fade(), &pulse.last);
         } else if self.falls_behind(pulse, present) {
             return true;
         }
-        is_flood || is_refusing
+        // An origin that answers 503 instead of queueing never has a backlog.
+        is_flood || pulse.is_refusing()
     }
 
     fn follow_demand(&mut self, pulse: &Pulse, present: f64) {

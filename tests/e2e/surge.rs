@@ -165,8 +165,8 @@ fn cookie_after_waiting(browser: Chromium) -> Option<String> {
         eventually("the browser reaches the origin", || arrival().is_some());
     });
     let arrival = arrival().unwrap();
-    // A navigation that the user starts comes from no site, and a reload comes from the waiting page.
-    assert_eq!((arrival.target.as_str(), arrival.header("sec-fetch-site")), (WANTED, Some("same-origin")));
+    // Only a reload asks caches to revalidate.
+    assert_eq!((arrival.target.as_str(), arrival.header("cache-control")), (WANTED, Some("max-age=0")));
     arrival.header("cookie").map(str::to_owned)
 }
 

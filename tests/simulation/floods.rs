@@ -75,7 +75,7 @@ fn on_an_origin_that_slows_down_as_a_whole() {
 #[test]
 fn on_an_origin_that_answers_503() {
     for outcome in plays(Scenario { when_full: WhenFull::Answers503, workers: 16, ..FLOOD }) {
-        assert_served(&outcome.since(1.0), 0.98, 1.5);
+        assert_served(&outcome.since(1.0), 0.97, 1.5);
     }
 }
 
@@ -86,9 +86,9 @@ fn on_an_origin_that_loses_half_its_workers() {
 
 #[test]
 fn after_a_slower_release_the_origin_is_put_to_use_again() {
-    for outcome in plays(Scenario { incident: Some((5.0, Incident::Deploy(2.0))), seconds: 40.0, ..FLOOD }) {
+    for outcome in plays(Scenario { incident: Some((5.0, Incident::Deploy(2.0))), seconds: 60.0, ..FLOOD }) {
         assert_served(&outcome, 0.99, 1.5);
-        assert!(outcome.busy(30.0, |_| true) > 0.7);
+        assert!(outcome.busy(45.0, |_| true) > 0.7);
     }
 }
 

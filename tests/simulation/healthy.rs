@@ -77,7 +77,7 @@ fn a_stall_of_the_origin_or_the_proxy_is_no_overload() {
 
 #[test]
 fn failures_that_come_whatever_the_load_are_no_overload() {
-    for flaky in [0.3, 0.8, 1.0] {
+    for flaky in [0.1, 0.4, 1.0] {
         for outcome in plays(Scenario { flaky, long_polls: 0.0, ..RUSH }) {
             assert!(outcome.changes.is_empty());
             assert_eq!(outcome.share(&[Who::Regular, Who::FirstTimer, Who::Git], |fate| fate.refusals == 0), 1.0);
