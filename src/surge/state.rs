@@ -173,6 +173,10 @@ impl State {
             return self.pulse.failed(grant);
         }
         self.triage.visitors.served(grant.claim.client);
+        if grant.uploading {
+            // An answer in the middle of an upload has no time to go by.
+            return;
+        }
         let lesson = self.mode.lesson(grant, &self.pulse, self.queue.len() > 0);
         if let Some(reading) = self.costs.read(grant, answer.took.as_secs_f64(), lesson, now) {
             self.pulse.answered(grant, reading);
