@@ -12,7 +12,7 @@ use super::summary::Summary;
 use super::timeline::Series;
 use crate::moment::Moment;
 
-const MEMORY: usize = 8 << 20;
+const MEMORY: usize = 4 << 20;
 const RECENT: usize = 8192;
 
 pub struct Census {

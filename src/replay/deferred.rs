@@ -1,7 +1,7 @@
 //! The events that pacing must see in order, whatever order the lines are in.
 
 use std::io;
-use std::net::Ipv6Addr;
+use std::net::{IpAddr, Ipv6Addr};
 use std::time::Duration;
 
 use super::judge::Request;
@@ -11,7 +11,7 @@ use crate::fingerprint::Fingerprint;
 use crate::identity::Trust;
 use crate::moment::Moment;
 
-const MEMORY: usize = 32 << 20;
+const MEMORY: usize = 24 << 20;
 const RECENT: usize = 1024;
 /// Of the events of one moment, responses come first.
 const RESPONSE: u8 = 0;
@@ -76,8 +76,8 @@ fn write_entry(entry: &Entry, record: &mut Vec<u8>) {
     record.extend([entry.coarse, entry.authorized, entry.reached_origin].map(u8::from));
     record.extend(entry.status.to_be_bytes());
     record.extend(match entry.peer {
-        std::net::IpAddr::V4(ip) => ip.to_ipv6_mapped().octets(),
-        std::net::IpAddr::V6(ip) => ip.octets(),
+        IpAddr::V4(ip) => ip.to_ipv6_mapped().octets(),
+        IpAddr::V6(ip) => ip.octets(),
     });
     record.extend(entry.bytes.to_be_bytes());
     record.extend(entry.took.map_or(u64::MAX, |took| took.as_nanos() as u64).to_be_bytes());

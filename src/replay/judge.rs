@@ -143,14 +143,11 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn basis(&self) -> Basis {
-        let sites = self.config.sites.all();
-        let guesses = self.assumptions.host.is_none() && sites.len() > 1;
-        Basis {
-            has_robots: self.assumptions.robots.is_some() || sites.iter().any(|site| site.robots.file.is_some()),
-            verified: self.assumptions.verify,
-            guessed_site: sites.first().filter(|_| guesses).map(|site| site.label.to_string()),
-        }
+    pub fn describe(&self, basis: &mut Basis) {
+        let (sites, Assumptions { host, robots, verify }) = (self.config.sites.all(), self.assumptions);
+        basis.has_robots = robots.is_some() || sites.iter().any(|site| site.robots.file.is_some());
+        basis.verified |= verify;
+        basis.guessed_site = sites.first().filter(|_| host.is_none() && sites.len() > 1).map(|it| it.label.to_string());
     }
 }
 

@@ -43,6 +43,7 @@ impl Ledger {
         gaps.no_site += u64::from(request.site.is_none());
         gaps.no_path += u64::from(entry.target.is_empty());
         gaps.address_in_doubt += u64::from(request.client.doubt.is_some());
+        self.summary.basis.verified |= entry.finding.is_some();
         self.summary.timeline.add(entry.arrived, Series::Class(request.agent.category().class()));
         if !entry.target.is_empty() {
             self.routes.add(request);

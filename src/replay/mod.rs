@@ -89,7 +89,7 @@ impl<'a> Replay<'a> {
             }
         });
         let mut summary = in_order.and_then(|()| ledger.close()).context(NO_ROOM)?;
-        summary.basis = judge.basis();
+        judge.describe(&mut summary.basis);
         Ok(summary)
     }
 }

@@ -36,7 +36,9 @@ impl Slot {
 
 impl Sorter {
     pub fn new(memory: usize) -> Self {
-        Self { memory, bytes: Vec::new(), index: Vec::new(), file: None, runs: Vec::new() }
+        // Pages cost nothing until they are written to, while growing would leave old copies behind.
+        let (bytes, index) = (Vec::with_capacity(memory), Vec::with_capacity(memory / size_of::<Slot>()));
+        Self { memory, bytes, index, file: None, runs: Vec::new() }
     }
 
     /// `write` appends the record's bytes.

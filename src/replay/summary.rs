@@ -118,6 +118,7 @@ pub struct Gaps {
 #[derive(Debug, Default, PartialEq)]
 pub struct Basis {
     pub has_robots: bool,
+    /// Claims were checked, now or when they were logged.
     pub verified: bool,
     /// Which of several sites got the lines without a host.
     pub guessed_site: Option<String>,

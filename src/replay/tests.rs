@@ -139,6 +139,14 @@ fn lines_without_a_host_go_to_the_first_site_or_the_given_one() {
 }
 
 #[test]
+fn the_timeline_widens_and_loses_nothing() {
+    let timeline = replay(&[7200, 7201, 30, 36_000].map(|second| crawl(second, "/"))).timeline;
+    let counts = timeline.steps().map(|(_, step)| step.count(timeline::Series::Class(crate::identity::Class::Crawler)));
+    let filled: Vec<_> = counts.enumerate().filter(|(_, count)| *count > 0).collect();
+    assert_eq!((timeline.width(), filled), (300, vec![(0, 1), (24, 2), (120, 1)]));
+}
+
+#[test]
 fn invented_names_share_one_row_past_the_limit() {
     let name = |number: u64| format!("Bot{number}Bot/1.0");
     let mut lines: Vec<_> = (0..10_050).map(|number| line(number, "192.0.2.1", "/", 200, &name(number))).collect();

@@ -1,6 +1,6 @@
 //! Requests over time, in steps that widen as the log grows.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 
 use crate::identity::Class;
 use crate::moment::Moment;
@@ -43,8 +43,10 @@ impl Step {
 pub struct Timeline {
     /// A place in `WIDTHS`.
     level: usize,
-    /// By the second at which each starts.
-    steps: BTreeMap<u64, Step>,
+    /// From the first arrival's to the last's.
+    steps: VecDeque<Step>,
+    /// The second at which the first step starts.
+    start: u64,
     span: Option<(Moment, Moment)>,
 }
 
@@ -53,16 +55,30 @@ impl Timeline {
         let (first, last) = self.span.map_or((moment, moment), |(first, last)| (first.min(moment), last.max(moment)));
         self.span = Some((first, last));
         while last.since(first).as_secs() >= MOST_STEPS * self.width() && self.level + 1 < WIDTHS.len() {
+            let narrow: Vec<_> = self.steps().collect();
+            self.steps.clear();
             self.level += 1;
-            for (start, Step(counts)) in std::mem::take(&mut self.steps) {
-                self.step(start).0.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+            for (start, Step(counts)) in narrow {
+                self.step(start.as_secs()).0.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
             }
         }
         self.step(moment.as_secs()).0[series.place()] += 1;
     }
 
     fn step(&mut self, second: u64) -> &mut Step {
-        self.steps.entry(second - second % self.width()).or_default()
+        let width = self.width();
+        if self.steps.is_empty() {
+            self.start = second - second % width;
+        }
+        while second < self.start {
+            self.steps.push_front(Step::default());
+            self.start -= width;
+        }
+        let place = ((second - self.start) / width) as usize;
+        if place >= self.steps.len() {
+            self.steps.resize(place + 1, Step::default());
+        }
+        &mut self.steps[place]
     }
 
     /// In seconds.
@@ -75,10 +91,8 @@ impl Timeline {
         self.span.unwrap_or_default()
     }
 
-    /// From the first to the last, the empty ones too.
-    pub fn steps(&self) -> Vec<(Moment, Step)> {
-        let (first, last) = self.span();
-        let starts = (first.as_secs() / self.width()..=last.as_secs() / self.width()).map(|step| step * self.width());
-        starts.map(|start| (Moment::from_secs(start), self.steps.get(&start).copied().unwrap_or_default())).collect()
+    /// Each with its start.
+    pub fn steps(&self) -> impl Iterator<Item = (Moment, Step)> {
+        (0..).zip(&self.steps).map(|(place, step)| (Moment::from_secs(self.start + place * self.width()), *step))
     }
 }

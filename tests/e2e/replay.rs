@@ -99,6 +99,31 @@ fn claims_are_checked_only_when_asked() {
 }
 
 #[test]
+fn the_proxys_own_log_replays_to_the_verdicts_that_it_observed() {
+    let setup = Setup::default();
+    setup.folder.write("robots.txt", "User-agent: *\nDisallow: /private\nCrawl-delay: 600");
+    setup.dns.host("192.0.2.1", "crawl-1.googlebot.com");
+    let site = setup.start("mode: observe\naccess_log: access.json\nrobots: {file: robots.txt}");
+    for (sent, (agent, ip, path)) in (1..).zip([
+        (GOOGLEBOT, "192.0.2.1", "/a"),
+        (GOOGLEBOT, "192.0.2.2", "/a"),
+        (GPTBOT, "192.0.2.3", "/a"),
+        (GPTBOT, "192.0.2.3", "/b"),
+        (GPTBOT, "192.0.2.3", "/private"),
+        (CHROME, "192.0.2.4", "/private"),
+    ]) {
+        site.get(path).agent(agent).ip(ip).send();
+        eventually("the request is logged", || site.folder.read("access.json").matches('\n').count() == sent);
+    }
+    let log = site.folder.path("access.json").display().to_string();
+    let report = cli(&["replay", "--config", &site.config_path(), &log, "--json"]).json();
+    let observed = ["passed", "held", "refused", "blocked"]
+        .map(|verdict| site.folder.read("access.json").matches(&format!("\"verdict\":\"{verdict}\"")).count() as u64);
+    assert_eq!((verdicts(&report), observed), ([3, 0, 1, 2], [3, 0, 1, 2]));
+    assert_eq!(report["reasons"], json!({"impostor": 1, "disallowed": 1, "crawl-delay": 1}));
+}
+
+#[test]
 fn explain_agrees_with_the_proxy() {
     let site = Site::start("rules: [{match: {path: /admin}, action: block}, {match: {ip: 192.0.2.9}, action: allow}]");
     site.origin.robots("User-agent: *\nDisallow: /private");

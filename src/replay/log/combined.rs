@@ -57,11 +57,9 @@ fn parties(text: &[u8]) -> Option<Parties<'_>> {
         (Some(peer), _) => (present(first), peer, None),
         (None, Some(peer)) => (b"", peer, None),
         (None, None) if second == b"-" => (b"", stand_in(first), None),
+        (None, None) if fields.0.starts_with(b" - ") => (first, stand_in(second), None),
         // Behind a prefix, such as syslog's.
-        (None, None) => match fields.find_map(address) {
-            Some(peer) => (b"", peer, None),
-            None => (first, stand_in(second), None),
-        },
+        (None, None) => (b"", fields.find_map(address)?, None),
     })
 }
 

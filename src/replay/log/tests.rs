@@ -150,6 +150,7 @@ fn other_lines_are_unreadable() {
         &whole[..whole.len() - 1],
         &whole.replace("02/Jan", "32/Jan"),
         &whole.replace("200", "OK"),
+        r#"2027-01-02T10:00:00Z stdout F [2027-01-02T10:00:00.310Z] "GET / HTTP/2" 204 - 154 0 "10.0.0.1" "Bot/1.0""#,
         &CADDY.replace("http.log.access", "http.log.error"),
         r#"{"level":"info","time":"2027-01-02T10:00:00Z","msg":"starting"}"#,
         r#"2027/01/02 10:00:00 [error] 7#7: "/a" is not found"#,

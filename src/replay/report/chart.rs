@@ -60,7 +60,7 @@ fn chart<const N: usize>(
     layers: [Layer; N],
     counts: impl Fn(&Step) -> [u64; N],
 ) -> Option<Chart> {
-    let steps: Vec<_> = timeline.steps().iter().map(|(start, step)| (*start, counts(step))).collect();
+    let steps: Vec<_> = timeline.steps().map(|(start, step)| (start, counts(&step))).collect();
     let top = round_up(steps.iter().map(|(_, counts)| counts.iter().sum()).max().filter(|&most| most > 0)?);
     let (per, format) = match timeline.width() {
         1 => ("second".into(), "%H:%M:%S"),

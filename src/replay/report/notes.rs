@@ -1,7 +1,6 @@
 //! What the figures leave out, and how to fill it in.
 
 use super::figures::{counted, printable, share};
-use crate::identity::Trust;
 use crate::replay::summary::{Summary, Unreadable};
 
 impl Unreadable {
@@ -33,7 +32,7 @@ pub fn notes(summary: &Summary) -> Vec<String> {
     if let Some(site) = &basis.guessed_site {
         note(gaps.no_host, &format!("named no host, and went to the site `{site}`. Choose another with --host."));
     }
-    note(gaps.no_origin_time, "had no response time, and earned the shortest pause. Real pacing would be stricter.");
+    note(gaps.no_origin_time, "had no response time, so pauses are taken at their shortest. Log it for truer figures.");
     note(
         total.too_close_to_call,
         "counted as passed, but might have been held for under a second: the log gives only whole seconds.",
@@ -45,8 +44,7 @@ pub fn notes(summary: &Summary) -> Vec<String> {
     if !basis.has_robots {
         notes.push("The site's robots.txt was not applied. Give it with --robots FILE to see who breaks it.".into());
     }
-    let verified = summary.crawlers.iter().any(|row| row.trust.keys().any(|it| *it != Trust::Unverified));
-    if !basis.verified && !verified {
+    if !basis.verified {
         notes.push(
             "No claim was checked, so impostors count as the crawler that they name, and real search engines get \
              a slower pace than they would. Check them with --verify."

@@ -2,7 +2,7 @@
 
 use super::figures::{bytes, count, counted, date, printable, share, time};
 use crate::identity::{Class, Trust};
-use crate::policy::Verdict;
+use crate::policy::{Reason, Verdict};
 use crate::replay::summary::{Cost, CrawlerRow, Route, Summary, Tally};
 
 /// Stands for zero, so that the other figures stand out.
@@ -46,29 +46,24 @@ pub fn headlines(summary: &Summary) -> Vec<Headline> {
         crawlers += tally.cost;
     }
     let shares = |cost: &Cost| {
-        let micros = |cost: &Cost| Some(cost.origin_time.unwrap_or_default().as_micros() as u64);
-        let times = micros(cost).zip(micros(&total.cost).filter(|&whole| whole > 0));
-        let time = times.map(|(part, whole)| format!(" and {} of origin time", share(part, whole))).unwrap_or_default();
-        format!("{} of bytes{time}", share(cost.bytes, total.cost.bytes))
+        let micros = |cost: &Cost| cost.origin_time.unwrap_or_default().as_micros() as u64;
+        let bytes = share(cost.bytes, total.cost.bytes);
+        match micros(&total.cost) {
+            _ if cost.requests == 0 => String::new(),
+            0 => format!(" and {bytes} of bytes"),
+            whole => format!(", {bytes} of bytes and {} of origin time", share(micros(cost), whole)),
+        }
     };
     let line = |label, part, whole, detail| Headline { label, figure: share(part, whole), detail };
-    let requests = total.cost.requests;
-    let delay = time(total.held_time.div_f64(total.held.max(1) as f64));
-    let delay = if total.held == 0 { String::new() } else { format!(", for {delay} on average") };
-    let turned_away = format!("{} refused and {} blocked", count(total.refused), count(total.blocked));
-    let lone = format!("{} of {}", count(swarm.requests), counted(swarm.browser_requests, "browser request"));
+    let of_all = |label, part, more| line(label, part, total.cost.requests, format!("of requests{more}"));
+    let mean_hold = (total.held > 0).then(|| time(total.held_time.div_f64(total.held as f64)));
     let mut lines = vec![
-        line("From crawlers", crawlers.requests, requests, format!("of requests, {}", shares(&crawlers))),
-        line("Would be held", total.held, requests, format!("of requests: {}{delay}", count(total.held))),
-        line(
-            "Would be turned away",
-            spared.requests,
-            requests,
-            format!("of requests, {}: {turned_away}", shares(spared)),
-        ),
+        of_all("From crawlers", crawlers.requests, shares(&crawlers)),
+        of_all("Would be held", total.held, mean_hold.map(|it| format!(", for {it} on average")).unwrap_or_default()),
+        of_all("Would be turned away", spared.requests, shares(spared)),
     ];
     if swarm.browser_requests > 0 {
-        let detail = format!("of browser traffic: {lone} came from an address that asked only once");
+        let detail = "of browser requests came from an address that asked only once".into();
         lines.push(line("Looks like a swarm", swarm.requests, swarm.browser_requests, detail));
     }
     lines
@@ -97,7 +92,7 @@ fn crawlers(summary: &Summary, most: usize) -> Table {
         table.count("Disallowed", |row| row.tally.robots_violations);
     }
     let trusted = |row: &CrawlerRow, trust| row.trust.get(&trust).copied().unwrap_or(0);
-    if summary.basis.verified || rows.iter().any(|row| trusted(row, Trust::Unverified) < row.tally.cost.requests) {
+    if summary.basis.verified {
         table.count("Verified", |row| trusted(row, Trust::Verified));
         table.count("Impostor", |row| trusted(row, Trust::Impostor));
     }
@@ -122,7 +117,21 @@ fn reasons(summary: &Summary) -> Table {
     let mut table = Builder::new("Why requests would be held, refused or blocked".into(), &rows);
     table.text("Reason", |(reason, _)| reason.as_str().into());
     table.count("Requests", |(_, requests)| **requests);
+    table.text("Meaning", |(reason, _)| meaning(**reason).into());
     table.table
+}
+
+fn meaning(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Rule => "a rule of the config blocks them",
+        Reason::Impostor => "not from the crawler that they name",
+        Reason::Disallowed => "robots.txt disallows the path",
+        Reason::CrawlDelay => "sooner than the Crawl-delay",
+        Reason::Rate => "over a rule's rate",
+        Reason::Pace => "too soon after the crawler's last page",
+        Reason::BackOff => "too soon after an error of the origin",
+        Reason::None | Reason::RobotsTxt | Reason::Overload | Reason::Shutdown => "",
+    }
 }
 
 fn routes(summary: &Summary) -> Table {

@@ -31,7 +31,7 @@ fn rows(table: &Table) -> Vec<String> {
             *row += &if *is_figure { format!("  {cell:>width$}") } else { format!("  {cell:width$}") };
         }
     }
-    rows
+    rows.iter().map(|row| row.trim_end().into()).collect()
 }
 
 fn bullet(note: &str) -> String {
