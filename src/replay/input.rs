@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use anyhow::{Context, bail};
 use flate2::bufread::MultiGzDecoder;
-use memchr::memchr;
+use memchr::memchr2;
 
 use super::log::{FORMATS, Parser};
 use super::summary::Unreadable;
@@ -64,12 +64,18 @@ fn next_line(log: &mut dyn BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
         if bytes.is_empty() {
             return Ok(!line.is_empty());
         }
-        let end = memchr(b'\n', bytes);
+        let end = memchr2(b'\n', b'\r', bytes);
+        let may_be_crlf = end.is_some_and(|end| bytes[end] == b'\r');
         let length = end.unwrap_or(bytes.len());
+        // Rotating with `copytruncate` can leave a hole before the first line.
+        let hole = if line.is_empty() { bytes.iter().take_while(|&&byte| byte == 0).count() } else { 0 };
         if line.len() <= LONGEST_LINE {
-            line.extend_from_slice(&bytes[..length]);
+            line.extend_from_slice(&bytes[hole..length]);
         }
         log.consume(length + usize::from(end.is_some()));
+        if may_be_crlf && log.fill_buf()?.starts_with(b"\n") {
+            log.consume(1);
+        }
         if end.is_some() {
             return Ok(true);
         }

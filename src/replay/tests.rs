@@ -159,7 +159,8 @@ fn invented_names_share_one_row_past_the_limit() {
 #[test]
 fn blank_lines_and_marks_are_skipped_and_other_lines_counted() {
     let (marked, long) = (format!("\u{feff}{}\r", crawl(0, "/")), crawl(9, &"/a".repeat(1 << 20)));
-    let summary = replay(&[marked, " \r".into(), "oops".into(), long, crawl(9, "/")]);
-    assert_eq!((summary.total.cost.requests, summary.unreadable), (2, 2));
+    let holed = "\0".repeat(2 << 20) + &crawl(9, "/") + "\r" + &crawl(19, "/");
+    let summary = replay(&[marked, " \r".into(), "oops".into(), long, holed]);
+    assert_eq!((summary.total.cost.requests, summary.unreadable), (3, 2));
     assert_eq!(summary.first_unreadable.map(|it| (it.line, it.text)), Some((3, "oops".into())));
 }
