@@ -291,3 +291,29 @@ fn chromium_draws_the_status_page_behind_the_token_and_clients_text_stays_text()
     assert!(page.contains("&quot;") && page.contains("onerror=x\u{fffd}") && !page.contains("\"><img src=x"), "{page}");
     assert!(!page.contains("NaN") && !page.contains("undefined"), "{page}");
 }
+
+#[test]
+fn a_click_on_a_heading_sorts_the_table_and_the_order_outlasts_an_update() {
+    const PAGE: &str = r#"<div id="names"></div><script type="module">
+        import { table } from "./table.js";
+        const columns = [{ title: "Name", value: (row) => row[0] }, { title: "Count", kind: "num", value: (row) => row[1] }];
+        const draw = table("names", { columns, empty: "" });
+        const rows = [["b", 9], ["c", 100], ["a", 10]];
+        draw(rows);
+        document.title = [1, 1, 0].map((column) => {
+          document.querySelectorAll("th button")[column].click();
+          draw(rows);
+          return [...document.querySelectorAll("td:first-child")].map((cell) => cell.textContent).join("");
+        }).join(" ");
+    </script>"#;
+    let site = Site::start("");
+    site.origin.answer("/sorting", Response::new(200, PAGE).with("content-type", "text/html"));
+    for script in ["/table.js", "/text.js"] {
+        site.origin.answer(
+            script,
+            Response::new(200, site.admin(script).send().text()).with("content-type", "text/javascript"),
+        );
+    }
+    let page = Chromium::default().dom(&site.url("/sorting"));
+    assert!(page.contains("<title>cab bac abc</title>"), "{page}");
+}

@@ -28,7 +28,9 @@ function originTime(seconds, _, rows) {
 }
 
 function stack(id, key, names, least, quiet) {
-  const series = names.map((name) => ({ name: capital(name), color: name, value: (point) => point[key][name] }));
+  // A flood of scrapers that claim to be browsers is counted with them.
+  const title = (name) => (name === "browser" ? "Browser or lookalike" : capital(name));
+  const series = names.map((name) => ({ name: title(name), color: name, value: (point) => point[key][name] }));
   return chart(id, { series, stacked: true, format: number, least, quiet });
 }
 
@@ -54,15 +56,15 @@ const tables = {
     empty: "No crawler has come yet.",
     columns: [
       { title: "Name", value: (row) => row.name, show: (name, row) => clipped(name, "toned", `Last seen ${clock(row.last_seen)}`) },
-      { title: "Category", value: (row) => row.category, show: muted },
+      { title: "Category", kind: "minor", value: (row) => row.category, show: muted },
       { title: "Trust", value: (row) => (row.listed ? row.trust : "unlisted"), show: (trust) => pill(trust) },
+      figure("Origin time", "origin_seconds", originTime),
       figure("Per minute", "per_minute"),
       figure("Pause", "pause", (pause) => (pause ? duration(pause) : muted(NOTHING)), "The gap that it must keep now"),
       ...VERDICTS.map((verdict) => figure(capital(verdict), verdict)),
       figure("Violations", "violations", (value) => (value ? element("span", { class: "toned bad" }, number(value)) : count(0)),
         "Requests for paths that robots.txt disallows"),
       figure("Sent", "bytes", size),
-      figure("Origin time", "origin_seconds", originTime),
     ],
   }),
   routes: table("routes", {
@@ -71,9 +73,9 @@ const tables = {
     empty: "No origin has answered yet.",
     columns: [
       { title: "Route", value: (row) => row.route, show: (route) => clipped(route, "code") },
+      figure("Origin time", "origin_seconds", originTime),
       figure("Requests", "requests"),
       figure("Unloaded", "unloaded", (value) => duration(value || null), "Its response time while the origin is quiet"),
-      figure("Origin time", "origin_seconds", originTime),
     ],
   }),
   origins: table("origins", {
@@ -84,7 +86,7 @@ const tables = {
       { title: "Health", value: (row) => row.health, show: (health) => pill(health) },
       figure("Median", "p50", duration),
       figure("Failed", "failed", percent, "Requests that got a 5xx status or no answer"),
-      figure("At work", "in_flight", (value, row) => (row.health === "overloaded" ? `${value} of ${row.limit}` : number(value))),
+      figure("At work", "in_flight", (value, row) => (row.health === "overloaded" ? `${value} (limit ${row.limit})` : number(value))),
       figure("Queued", "queued"),
     ],
   }),
@@ -134,7 +136,7 @@ function tiles({ origins, last_minute: minute, connections, held, observed_sites
     tile("Requests", `${number(requests)}/s`, `${number(connections)} connected, ${number(held)} held`),
     tile("Crawlers' share", work ? percent(minute.origin_time.crawler / work) : NOTHING, "of origin time"),
     tile(observed_sites === sites ? "Would be turned away" : "Turned away", requests ? percent(turnedAway / requests) : NOTHING,
-      "of the last minute's requests"),
+      "of recent requests"),
   ];
 }
 

@@ -13,7 +13,8 @@ use crate::identity::{Category, Class};
 use crate::moment::Moment;
 use crate::policy::{Judgement, Reason, Verdict};
 
-const FIRST_STEP: Duration = Duration::from_secs(2);
+/// Just under two seconds, so that the tick which comes after two is never too early.
+const FIRST_STEP: Duration = Duration::from_millis(1900);
 /// Samples in a point at most. [`MAX_POINTS`] of those make an hour.
 const MAX_WIDTH: u32 = 8;
 const MAX_POINTS: usize = 226;
