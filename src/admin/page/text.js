@@ -1,6 +1,6 @@
-// Elements and figures. Text from clients only ever becomes text nodes.
+// Elements and figures. Text from clients never becomes markup.
 
-/** Strings among the children are text, with control and direction characters made visible. */
+/** Strings are text, with control and direction characters made visible. */
 export function element(tag, attributes, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
@@ -9,13 +9,15 @@ export function shape(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+const visible = (value) => (typeof value === "string" ? value.replace(/[\p{Cc}\p{Cf}]/gu, "\ufffd") : value);
+
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     // The content security policy refuses a style attribute, but not the object model.
     if (name === "style") Object.assign(node.style, value);
-    else if (value !== undefined) node.setAttribute(name, value);
+    else if (value !== undefined) node.setAttribute(name, visible(value));
   }
-  node.append(...children.map((child) => (typeof child === "string" ? child.replace(/[\p{Cc}\p{Cf}]/gu, "�") : child)));
+  node.append(...children.map(visible));
   return node;
 }
 
