@@ -135,7 +135,7 @@ impl Compiler<'_> {
         Site {
             label: label.into(),
             origin: origin.id(),
-            mode: site.mode.unwrap_or(self.file.mode),
+            mode: site.mode.unwrap_or(self.file.mode).0,
             pace,
             robots: self.robots(&site.robots, &defaults.robots),
             surge: site.surge.enabled.or(self.file.surge.enabled).unwrap_or(true),

@@ -33,7 +33,7 @@ pub struct File {
     /// Opens the status page to other machines. `${NAME}` reads it from the environment.
     pub admin_token: Option<Secret>,
     /// Default: enforce.
-    pub mode: Mode,
+    pub mode: AnyCase<Mode>,
     /// Peers whose word on the client's address counts: addresses, CIDR ranges, `private` or `cloudflare`.
     pub trusted_proxies: List<AddressRange>,
     /// Where trusted proxies put the client's address. Default: X-Forwarded-For.
@@ -154,10 +154,10 @@ pub struct Rule {
     /// Shown in the access log and by `explain`.
     pub name: Option<String>,
     /// All of these must hold. `{}` matches every request.
-    #[serde(rename = "match")]
+    #[serde(rename = "match", deserialize_with = "written_out")]
     pub conditions: At<Match>,
     /// Without one, the rule only changes settings and matching goes on.
-    pub action: Option<Action>,
+    pub action: Option<AnyCase<Action>>,
     /// Replaces robots.txt's Crawl-delay.
     pub crawl_delay: Option<Span>,
     /// At most this many requests, like 100/h.
@@ -186,9 +186,9 @@ pub struct Match {
     #[serde(deserialize_with = "filled")]
     pub crawler: List<Word>,
     #[serde(deserialize_with = "filled")]
-    pub category: List<Category>,
+    pub category: List<AnyCase<Category>>,
     #[serde(deserialize_with = "filled")]
-    pub trust: List<Trust>,
+    pub trust: List<AnyCase<Trust>>,
     /// An address, a CIDR range or `private`.
     #[serde(deserialize_with = "filled")]
     pub ip: List<AddressRange>,
@@ -198,6 +198,13 @@ pub struct Match {
     /// Part of the User-Agent, in any letter case.
     #[serde(deserialize_with = "filled")]
     pub user_agent: List<Word>,
+}
+
+/// A `match:` whose conditions were deleted or commented out must not come to mean everyone.
+fn written_out<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<At<Match>, D::Error> {
+    let At { value, line } = At::<Option<Match>>::deserialize(deserializer)?;
+    let missing = || serde::de::Error::custom("`match` is empty; add a condition, or write `match: {}` for every request");
+    Ok(At { value: value.ok_or_else(missing)?, line })
 }
 
 /// A condition left empty would make its rule match everyone.
@@ -217,7 +224,7 @@ pub struct Site {
     /// Like example.org, or "*.example.org" for all names under it.
     pub hosts: At<List<HostPattern>>,
     pub origin: Option<OriginUrl>,
-    pub mode: Option<Mode>,
+    pub mode: Option<AnyCase<Mode>>,
     #[serde(default)]
     pub robots: Robots,
     #[serde(default)]

@@ -25,6 +25,7 @@ pub(super) fn compile(rules: &[file::Rule], site: &str, pace: Pace, problems: &m
 
 fn rule(written: &file::Rule, number: usize, site: &str, inherited: Pace, problems: &mut Problems) -> Rule {
     let &file::Rule { action, crawl_delay, rate, factor, max_wait, concurrency, strict, .. } = written;
+    let action = action.map(|it| it.0);
     let (min_delay, max_delay) = (written.min_delay.clone(), written.max_delay.clone());
     let pacing = file::Pacing { factor, min_delay, max_delay, max_wait, concurrency, strict };
     let pace = pace_changes(&pacing, inherited, problems);
@@ -60,8 +61,8 @@ fn conditions(written: &file::Match) -> Conditions {
     let networks: Vec<_> = written.ip.iter().flat_map(|range| range.networks()).collect();
     Conditions {
         crawlers: lower(&written.crawler),
-        categories: written.category.to_vec(),
-        trust: written.trust.to_vec(),
+        categories: written.category.iter().map(|it| it.0).collect(),
+        trust: written.trust.iter().map(|it| it.0).collect(),
         addresses: networks.iter().copied().collect(),
         networks,
         paths: written.path.iter().map(|pattern| Pattern::new(&pattern.0)).collect(),

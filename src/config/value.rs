@@ -1,12 +1,13 @@
 //! Single values, checked while they are read so that an error has its line.
 
-use std::borrow::Cow;
 use std::fmt;
+use std::marker::PhantomData;
 use std::str::FromStr;
 use std::time::Duration;
 
 use http::{HeaderName, HeaderValue, Uri};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
+use serde::de::{IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::Spanned;
 
@@ -38,9 +39,9 @@ macro_rules! from_text {
 }
 pub(super) use from_text;
 
-pub(super) struct Text<T>(pub std::marker::PhantomData<T>);
+pub(super) struct Text<T>(pub PhantomData<T>);
 
-impl<T: FromStr<Err = String>> serde::de::Visitor<'_> for Text<T> {
+impl<T: FromStr<Err = String>> Visitor<'_> for Text<T> {
     type Value = T;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -53,9 +54,11 @@ impl<T: FromStr<Err = String>> serde::de::Visitor<'_> for Text<T> {
 }
 
 /// A value and its line, for errors that show only once the whole file is read.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, JsonSchema)]
+#[schemars(transparent)]
 pub struct At<T> {
     pub value: T,
+    #[schemars(skip)]
     pub line: u64,
 }
 
@@ -65,17 +68,27 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
     }
 }
 
-impl<T: JsonSchema> JsonSchema for At<T> {
-    fn inline_schema() -> bool {
-        true
-    }
+/// One of a fixed set of words, in any letter case.
+#[derive(Clone, Copy, Debug, Default, JsonSchema)]
+#[schemars(transparent)]
+pub struct AnyCase<T>(pub T);
 
-    fn schema_name() -> Cow<'static, str> {
-        T::schema_name()
-    }
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for AnyCase<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Lowered<T>(PhantomData<T>);
 
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<T>()
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Lowered<T> {
+            type Value = T;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a word")
+            }
+
+            fn visit_str<E: serde::de::Error>(self, word: &str) -> Result<T, E> {
+                T::deserialize(word.to_lowercase().into_deserializer())
+            }
+        }
+        deserializer.deserialize_str(Lowered(PhantomData)).map(Self)
     }
 }
 

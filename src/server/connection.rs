@@ -28,6 +28,7 @@ const LINGER: Duration = Duration::from_secs(2);
 /// Smaller writes are gathered. Copying larger ones would cost more than the system call saved.
 const GATHER_BYTES: usize = 8 * 1024;
 
+const MALFORMED: &str = "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
 const TOO_SLOW: &str = "HTTP/1.1 408 Request Timeout\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
 const TOO_LARGE: &str =
     "HTTP/1.1 431 Request Header Fields Too Large\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
@@ -105,7 +106,12 @@ impl Connection {
             if self.header.bytes == 0 && number > 0 {
                 self.header.deadline = clock::now() + HEADER_TIME;
             }
-            self.header.bytes += buffer.filled().len() - before;
+            let received = &buffer.filled()[before..];
+            if self.header.bytes == 0 && has_space_in_target(received) {
+                buffer.set_filled(before);
+                return self.reject(MALFORMED);
+            }
+            self.header.bytes += received.len();
             return progress;
         }
         ready!(self.alarm.poll(context, self.header.deadline));
@@ -156,6 +162,13 @@ impl Connection {
         }
         Poll::Ready(Ok(()))
     }
+}
+
+/// Pingora would escape the space, and send the origin a target that the client never wrote.
+fn has_space_in_target(header: &[u8]) -> bool {
+    let line = &header[..memchr::memchr(b'\r', header).unwrap_or(0)];
+    let start = line.strip_suffix(b" HTTP/1.1").or(line.strip_suffix(b" HTTP/1.0"));
+    start.is_some_and(|start| memchr::memchr_iter(b' ', start).nth(1).is_some())
 }
 
 impl AsyncRead for Connection {
