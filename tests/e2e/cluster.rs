@@ -138,7 +138,8 @@ fn nodes_rejoin_a_redis_that_restarts_empty_and_keep_their_pass_secret() {
 #[test]
 fn a_node_starts_without_redis_and_joins_it_over_tls_by_a_url_from_the_environment() {
     let (setup, authority, address) = (Setup::default(), Authority::default(), free_address());
-    let [cert, key] = authority.write_certificate(&setup.folder, "localhost");
+    authority.issue(&setup.folder, "redis", &["localhost"]);
+let [cert, key] = ["redis.pem", "redis.key"].map(|name| setup.folder.path(name).display().to_string());
     let mut command = crawlgate(&["run", "--config", &setup.config("cluster: {redis: '${REDIS_URL}'}")]);
     command.env("REDIS_URL", format!("rediss://:{PASSWORD}@localhost:{}", address.port()));
     command.env("SSL_CERT_FILE", setup.folder.write("ca.pem", authority.pem()));

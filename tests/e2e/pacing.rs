@@ -109,7 +109,7 @@ fn so_does_one_that_resets_the_connection() {
 #[test]
 fn slow_reading_does_not_lengthen_the_pause() {
     let site = Site::start("pacing: {factor: 20}");
-    site.origin.answer("/large", Response::new(200).body(vec![0; 20 << 20]));
+    site.origin.answer("/large", Response::new(200, vec![0; 20 << 20]));
     let mut connection = crawl(&site, "/large").begin();
     site.origin.wait_for_pages(1);
     std::thread::sleep(ms(1000));
@@ -121,7 +121,7 @@ fn slow_reading_does_not_lengthen_the_pause() {
 fn the_origins_retry_after_holds_until_it_serves_anyone() {
     let site = Site::start("");
     for wait in ["900", "Fri, 01 Jan 2100 00:00:00 GMT"] {
-        site.origin.answer("/busy", Response::new(503).with("retry-after", wait));
+        site.origin.answer("/busy", Response::new(503, "").with("retry-after", wait));
         assert_eq!(crawl(&site, "/busy").send().status, 503);
         let answer = crawl(&site, "/").send();
         assert_eq!((answer.status, answer.reason()), (429, "back-off"));
@@ -152,7 +152,7 @@ fn observe_mode_counts_what_it_would_have_done_and_does_none_of_it() {
 #[test]
 fn text_for_a_crawler_is_compressed_and_nothing_else_is() {
     let (site, page) = (Site::start("pacing: {min_delay: 0}"), "<p>words</p>".repeat(50_000));
-    let response = |status, kind| Response::new(status).with("content-type", kind).with("etag", "\"1\"").body(page.clone());
+    let response = |status, kind| Response::new(status, page.clone()).with("content-type", kind).with("etag", "\"1\"");
     site.origin.answer("/page", response(200, "text/html; charset=utf-8"));
     site.origin.answer("/part", response(206, "text/html"));
     site.origin.answer("/file", response(200, "application/pdf"));

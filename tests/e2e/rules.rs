@@ -36,9 +36,9 @@ fn a_refused_upload_leaves_its_connection_open() {
 #[test]
 fn robots_tag_is_added_to_the_origins_own() {
     let site = Site::start("rules: {match: {path: /drafts}, robots_tag: [noindex, noarchive]}");
-    site.origin.answer("/drafts", Response::new(200).with("x-robots-tag", "nosnippet"));
+    site.origin.answer("/drafts", Response::new(200, "").with("x-robots-tag", "nosnippet"));
     let answer = site.get("/drafts/1").send();
-    assert_eq!(answer.headers.all("x-robots-tag").collect::<Vec<_>>(), ["nosnippet", "noindex, noarchive"]);
+    assert_eq!(answer.headers.all("x-robots-tag"), ["nosnippet", "noindex, noarchive"]);
     assert_eq!(site.get("/").send().header("x-robots-tag"), None);
 }
 
