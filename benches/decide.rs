@@ -18,7 +18,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const BROWSER: &str =
     "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36";
-const LISTED: &str = "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; GPTBot/1.1; +https://openai.com/gptbot";
+const LISTED: &str =
+    "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; GPTBot/1.1; +https://openai.com/gptbot";
 const UNLISTED: &str = "Mozilla/5.0 (compatible; MarigoldBot/1.4; +https://marigold.example/about)";
 
 fn main() {
@@ -28,7 +29,11 @@ fn main() {
 fn config_text(sites: usize, rules: usize) -> String {
     let site = |n| format!("  - hosts: [site{n}.example, '*.site{n}.example']\n");
     let rule = |n: usize| {
-        let conditions = [format!("path: /area{n}/"), format!("user_agent: agent-{n}"), format!("ip: 10.{}.{}.0/24", n >> 8, n & 255)];
+        let conditions = [
+            format!("path: /area{n}/"),
+            format!("user_agent: agent-{n}"),
+            format!("ip: 10.{}.{}.0/24", n >> 8, n & 255),
+        ];
         format!("  - {{match: {{{}}}, action: block}}\n", conditions[n % 3])
     };
     let (sites, rules): (String, String) = ((0..sites).map(site).collect(), (0..rules).map(rule).collect());
@@ -56,7 +61,8 @@ fn decide(bencher: Bencher, config: &str, user_agent: &str, gap: Duration) {
         let Course::Pace(plan) = site.screen(&facts).decide(&facts, Some(&robots)).course else { return };
         match pacer.arrive(&plan, *now) {
             Arrival::Go(turn) => {
-                let outcome = Outcome { started: *now, took: Duration::ZERO, status: Some(200), retry_after: Duration::ZERO };
+                let outcome =
+                    Outcome { started: *now, took: Duration::ZERO, status: Some(200), retry_after: Duration::ZERO };
                 pacer.finish(turn, &outcome, *now);
             }
             Arrival::Hold(ticket) => pacer.leave(ticket, *now),

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::Problem;
 use super::address::{AdminAddress, DnsServer, Listener, OriginUrl, RedisUrl, means_off};
@@ -44,9 +44,13 @@ pub struct File {
     pub certificates: List<Certificate>,
     /// Threads that serve requests. Default: one for each core available.
     pub threads: Option<Threads>,
+    #[serde(default, deserialize_with = "section")]
     pub verify: Verify,
+    #[serde(default, deserialize_with = "section")]
     pub robots: Robots,
+    #[serde(default, deserialize_with = "section")]
     pub pacing: Pacing,
+    #[serde(default, deserialize_with = "section")]
     pub surge: Surge,
     /// Adds to the catalogue, or changes the entry of that name.
     pub crawlers: At<List<CrawlerEntry>>,
@@ -200,15 +204,21 @@ pub struct Match {
     pub user_agent: List<Word>,
 }
 
+/// A section whose keys are all commented out is YAML's null.
+fn section<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
 /// A `match:` whose conditions were deleted or commented out must not come to mean everyone.
-fn written_out<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<At<Match>, D::Error> {
+fn written_out<'de, D: Deserializer<'de>>(deserializer: D) -> Result<At<Match>, D::Error> {
     let At { value, line } = At::<Option<Match>>::deserialize(deserializer)?;
-    let missing = || serde::de::Error::custom("`match` is empty; add a condition, or write `match: {}` for every request");
+    let missing =
+        || serde::de::Error::custom("`match` is empty; add a condition, or write `match: {}` for every request");
     Ok(At { value: value.ok_or_else(missing)?, line })
 }
 
 /// A condition left empty would make its rule match everyone.
-fn filled<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<List<T>, D::Error> {
+fn filled<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<List<T>, D::Error> {
     let list = List::deserialize(deserializer)?;
     if list.is_empty() {
         Err(serde::de::Error::custom("this is empty; give it a value or remove it"))
@@ -225,11 +235,11 @@ pub struct Site {
     pub hosts: At<List<HostPattern>>,
     pub origin: Option<OriginUrl>,
     pub mode: Option<AnyCase<Mode>>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "section")]
     pub robots: Robots,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "section")]
     pub pacing: Pacing,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "section")]
     pub surge: Surge,
     /// Tried before the top level's.
     #[serde(default)]
@@ -248,6 +258,7 @@ impl File {
     pub(super) fn parse(text: &str) -> Result<Self, Problem> {
         let options = serde_saphyr::options! {
             with_snippet: false,
+            leading_zero_numbers_as_strings: true,
             budget: serde_saphyr::budget! { max_nodes: 4_000_000, max_events: 8_000_000, enforce_alias_anchor_ratio: false },
         };
         Ok(serde_saphyr::from_str_with_options::<Option<Self>>(text, options)?.unwrap_or_default())

@@ -102,7 +102,11 @@ fn problems_that_need_the_whole_file_are_reported_together() {
 
 #[test]
 fn an_error_never_repeats_a_password() {
-    for bad in ["cluster: {redis: 'http://:hunter2@db'}", "cluster: 'redis://:hunter2@db'", "cluster: {rdis: 'redis://:hunter2@db'}"] {
+    for bad in [
+        "cluster: {redis: 'http://:hunter2@db'}",
+        "cluster: 'redis://:hunter2@db'",
+        "cluster: {rdis: 'redis://:hunter2@db'}",
+    ] {
         let error = with_origin(bad).err().unwrap();
         assert!(!error.contains("hunter2"), "{error}");
     }
@@ -110,10 +114,15 @@ fn an_error_never_repeats_a_password() {
 
 #[test]
 fn a_file_as_people_save_it_reads_the_same() {
-    let config = load("\u{feff}---\r\n\r\norigin: HTTP://LocalHost:3000/  \r\nmode: Observe\r\npacing:\r\n  max_wait: 5M\r\n  min_delay: 0.5\r\nrules:\r\nrobots:\r\n");
+    let config = load(
+        "\u{feff}---\r\n\r\norigin: HTTP://LocalHost:3000/  \r\nmode: Observe\r\npacing:\r\n  max_wait: 5M\r\n  min_delay: 0.5\r\nrules:\r\nrobots:\r\n",
+    );
     let config = config.unwrap();
     let site = &config.sites.all()[0];
-    assert_eq!((config.origins[0].to_string(), site.mode), ("http://localhost:3000".into(), crate::policy::Mode::Observe));
+    assert_eq!(
+        (config.origins[0].to_string(), site.mode),
+        ("http://localhost:3000".into(), crate::policy::Mode::Observe)
+    );
     assert_eq!((site.pace.max_wait, site.pace.min_delay), (Duration::from_secs(300), Duration::from_millis(500)));
 }
 

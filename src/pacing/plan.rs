@@ -97,7 +97,10 @@ pub enum Who {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {
     /// One crawler's requests to one host, for [`Limit::Order`].
-    Line(Fingerprint),
+    Line {
+        of: Fingerprint,
+        verified: bool,
+    },
     Rule(Fingerprint),
     Host(Fingerprint),
     Origin(Fingerprint),
@@ -191,7 +194,8 @@ impl Plan {
             claim(&holders, Scope::Rule(rule), Limit::Spacing { step, slack: period - step });
         }
         if let Holder::Verified(name) | Holder::ClaimantInDoubt(name) = self.holder {
-            claim(&[Some(address)], Scope::Line(name.and(self.host)), Limit::Order);
+            let verified = matches!(self.holder, Holder::Verified(_));
+            claim(&[Some(address)], Scope::Line { of: name.and(self.host), verified }, Limit::Order);
         }
         claim(&holders, Scope::Host(self.host), Limit::Spacing { step: self.crawl_delay, slack: Duration::ZERO });
         let normal = Limit::Lanes { width: self.pace.concurrency, own_pauses: false };

@@ -23,8 +23,15 @@ struct Case<'a> {
     target: &'a str,
 }
 
-const CASE: Case =
-    Case { config: "", robots: "", agent: GOOGLEBOT, trust: Trust::Verified, ip: "192.0.2.1", doubt: None, target: "/" };
+const CASE: Case = Case {
+    config: "",
+    robots: "",
+    agent: GOOGLEBOT,
+    trust: Trust::Verified,
+    ip: "192.0.2.1",
+    doubt: None,
+    target: "/",
+};
 
 fn config(yaml: &str) -> Config {
     Config::from_text(&format!("origin: http://127.0.0.1:1\n{yaml}"), Path::new("test.yaml")).unwrap()
@@ -103,7 +110,8 @@ fn every_condition_of_a_rule_must_hold() {
 #[test]
 fn each_condition_alone_finds_its_rule() {
     for condition in ["user_agent: bot/2", "crawler: GOOGLEBOT", "ip: 192.0.2.9/24", "path: '*'", "trust: verified"] {
-        let config = &format!("rules: [{{match: {{path: /x}}, action: allow}}, {{match: {{{condition}}}, action: block}}]");
+        let config =
+            &format!("rules: [{{match: {{path: /x}}, action: allow}}, {{match: {{{condition}}}, action: block}}]");
         assert_eq!(Case { config, ..CASE }.course(), Course::Block(Reason::Rule), "{condition}");
     }
 }
@@ -154,7 +162,8 @@ fn software_that_many_people_run_has_a_budget_for_each_address() {
 
 #[test]
 fn a_host_finds_its_own_site_then_the_longest_wildcard_then_the_default() {
-    let config = config("sites: [{hosts: '*.example.org'}, {hosts: '*.b.example.org'}, {hosts: [A.b.Example.org., '[::1]']}]");
+    let config =
+        config("sites: [{hosts: '*.example.org'}, {hosts: '*.b.example.org'}, {hosts: [A.b.Example.org., '[::1]']}]");
     let find = |authority| config.sites.find(&host_name(authority)).map(|(site, listed)| (&*site.label, listed));
     assert_eq!(find("a.B.example.org.:8443"), Some(("a.b.example.org", true)));
     assert_eq!(find("[::1]:80"), Some(("a.b.example.org", true)));

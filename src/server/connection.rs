@@ -98,7 +98,7 @@ impl Connection {
         }
         // Pingora asks for more only while the header is incomplete.
         if self.header.bytes >= MAX_HEADER_BYTES && !self.http2 {
-            return self.reject(TOO_LARGE);
+            return self.reject(context, TOO_LARGE);
         }
         let before = buffer.filled().len();
         let progress = self.poll_socket(context, buffer);
@@ -109,18 +109,19 @@ impl Connection {
             let received = &buffer.filled()[before..];
             if self.header.bytes == 0 && has_space_in_target(received) {
                 buffer.set_filled(before);
-                return self.reject(MALFORMED);
+                return self.reject(context, MALFORMED);
             }
             self.header.bytes += received.len();
             return progress;
         }
         ready!(self.alarm.poll(context, self.header.deadline));
-        self.reject(if self.header.bytes == 0 || self.http2 { "" } else { TOO_SLOW })
+        self.reject(context, if self.header.bytes == 0 || self.http2 { "" } else { TOO_SLOW })
     }
 
-    /// Pingora shuts the connection down after a failed read, which sends this.
-    fn reject(&mut self, response: &str) -> Poll<io::Result<()>> {
+    /// Answers a header that Pingora is not to finish reading.
+    fn reject(&mut self, context: &mut Context, response: &str) -> Poll<io::Result<()>> {
         self.unsent.extend_from_slice(response.as_bytes());
+        let _pending = Pin::new(self).poll_flush(context)?;
         Poll::Ready(Err(io::ErrorKind::InvalidData.into()))
     }
 

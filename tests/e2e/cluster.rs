@@ -18,7 +18,8 @@ struct Redis {
 impl Redis {
     fn start(address: SocketAddr, options: &str) -> Self {
         let options = format!("--bind 127.0.0.1 --port {} --requirepass {PASSWORD} {options}", address.port());
-        let process = Process::start(Command::new("redis-server").args(options.split_whitespace()).args(["--save", ""]));
+        let process =
+            Process::start(Command::new("redis-server").args(options.split_whitespace()).args(["--save", ""]));
         process.wait_for_output("Ready to accept connections");
         Self { address, process }
     }
@@ -93,7 +94,10 @@ fn nodes_share_crawl_delay_and_rates_and_every_key_expires() {
     assert_eq!(pair.statuses("192.0.2.1"), [200, 429]);
     assert_eq!([pair.statuses("192.0.2.9"), pair.statuses("192.0.2.9")], [[200, 200], [200, 429]]);
     let keys: Vec<String> = pair.redis.query(redis::cmd("KEYS").arg("*"));
-    assert!(keys.len() >= 3 && keys.iter().all(|key| pair.redis.query::<i64>(redis::cmd("PTTL").arg(key)) != -1), "{keys:?}");
+    assert!(
+        keys.len() >= 3 && keys.iter().all(|key| pair.redis.query::<i64>(redis::cmd("PTTL").arg(key)) != -1),
+        "{keys:?}"
+    );
 }
 
 #[test]
@@ -139,14 +143,15 @@ fn nodes_rejoin_a_redis_that_restarts_empty_and_keep_their_pass_secret() {
 fn a_node_starts_without_redis_and_joins_it_over_tls_by_a_url_from_the_environment() {
     let (setup, authority, address) = (Setup::default(), Authority::default(), free_address());
     authority.issue(&setup.folder, "redis", &["localhost"]);
-let [cert, key] = ["redis.pem", "redis.key"].map(|name| setup.folder.path(name).display().to_string());
+    let [cert, key] = ["redis.pem", "redis.key"].map(|name| setup.folder.path(name).display().to_string());
     let mut command = crawlgate(&["run", "--config", &setup.config("cluster: {redis: '${REDIS_URL}'}")]);
     command.env("REDIS_URL", format!("rediss://:{PASSWORD}@localhost:{}", address.port()));
     command.env("SSL_CERT_FILE", setup.folder.write("ca.pem", authority.pem()));
     let site = setup.start_command(&mut command);
     site.wait_for_output("paces alone");
     assert_eq!(site.get("/").agent(UNLISTED).ip("192.0.2.1").send().status, 200);
-    let tls = format!("--tls-port {} --tls-cert-file {cert} --tls-key-file {key} --tls-auth-clients no", address.port());
+    let tls =
+        format!("--tls-port {} --tls-cert-file {cert} --tls-key-file {key} --tls-auth-clients no", address.port());
     let _redis = Redis::start(free_address(), &tls);
     site.wait_for_metric(CONNECTED, &[], 1.0);
     assert!(!site.output().contains(PASSWORD));
@@ -156,9 +161,12 @@ let [cert, key] = ["redis.pem", "redis.key"].map(|name| setup.folder.path(name).
 fn a_slow_page_keeps_its_turn_while_its_node_lives_and_no_longer() {
     let pair = Pair::start("", "pacing: {max_wait: 200ms}");
     let crawl = |node: &Gate, ip| node.get("/").agent(UNLISTED).ip(ip);
-    let _stuck = [crawl(&pair.site, "192.0.2.1").work(55_000).begin(), crawl(&pair.other, "192.0.2.2").work(55_000).begin()];
+    let _stuck =
+        [crawl(&pair.site, "192.0.2.1").work(55_000).begin(), crawl(&pair.other, "192.0.2.2").work(55_000).begin()];
     pair.site.origin.wait_for_pages(2);
-    let third = pair.site.another_node(&format!("cluster: {{redis: '{}'}}\npacing: {{max_wait: 200ms}}", url(pair.redis.address)));
+    let third = pair
+        .site
+        .another_node(&format!("cluster: {{redis: '{}'}}\npacing: {{max_wait: 200ms}}", url(pair.redis.address)));
     third.wait_for_metric(CONNECTED, &[], 1.0);
     pair.other.signal("KILL");
     assert_eq!(crawl(&third, "192.0.2.2").send().status, 429);

@@ -31,7 +31,10 @@ fn the_start_says_what_is_listening_and_what_is_enforced() {
     let site = Site::start("");
     site.wait_for_output(&format!("http://{}", site.admin_address));
     let said = site.output();
-    assert!([&site.url(""), site.origin.url(), "enforcing robots.txt"].iter().all(|text| said.contains(text)), "{said}");
+    assert!(
+        [&site.url(""), site.origin.url(), "enforcing robots.txt"].iter().all(|text| said.contains(text)),
+        "{said}"
+    );
 }
 
 #[test]

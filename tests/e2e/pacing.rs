@@ -36,7 +36,10 @@ pub fn shortest_pause(origin: &Origin) -> Duration {
 #[test]
 fn a_fleet_gets_one_page_at_a_time_with_a_pause_of_twice_its_time() {
     let site = Site::start("");
-    all_served((1..=4).map(|n| site.get("/").agent(FLEET).ip(&format!("192.0.2.{n}")).host(&format!("h{n}.example")).work(150)));
+    all_served(
+        (1..=4)
+            .map(|n| site.get("/").agent(FLEET).ip(&format!("192.0.2.{n}")).host(&format!("h{n}.example")).work(150)),
+    );
     assert!(shortest_pause(&site.origin) >= ms(300));
     site.wait_for_metric("crawlgate_requests_total", &[("verdict", "held"), ("reason", "pace")], 3.0);
 }
@@ -48,7 +51,10 @@ fn a_far_turn_gets_429_with_a_true_retry_after_on_an_open_connection() {
     assert_eq!(crawl(&site, "/").send_on(&mut connection).status, 200);
     for call in [crawl(&site, "/"), crawl(&site, "/").method("HEAD"), crawl(&site, "/").host("SITE.example.:81")] {
         let answer = call.send_on(&mut connection);
-        assert_eq!((answer.status, answer.reason(), answer.header("cache-control")), (429, "crawl-delay", Some("no-store")));
+        assert_eq!(
+            (answer.status, answer.reason(), answer.header("cache-control")),
+            (429, "crawl-delay", Some("no-store"))
+        );
         assert!((570..=600).contains(&answer.header("retry-after").unwrap().parse::<u32>().unwrap()));
     }
     assert_eq!(site.get("/").ip("192.0.2.1").send_on(&mut connection).status, 200);
@@ -163,7 +169,13 @@ fn text_for_a_crawler_is_compressed_and_nothing_else_is() {
     flate2::read::GzDecoder::new(&answer.body[..]).read_to_string(&mut text).unwrap();
     assert!(text == page);
     assert_eq!((answer.header("vary"), answer.header("etag")), (Some("Accept-Encoding"), Some("W/\"1\"")));
-    for call in [get("/part"), get("/file"), get("/done"), get("/page").agent(CHROME), get("/page").with("accept-encoding", "gzip;q=0")] {
+    for call in [
+        get("/part"),
+        get("/file"),
+        get("/done"),
+        get("/page").agent(CHROME),
+        get("/page").with("accept-encoding", "gzip;q=0"),
+    ] {
         assert!(call.send().text() == page);
     }
 }

@@ -4,7 +4,9 @@ use crate::support::*;
 
 #[test]
 fn allow_skips_robots_txt_and_pacing_but_block_spares_robots_txt_itself() {
-    let site = Site::start("rules: [{match: {ip: 192.0.2.0/28}, action: allow}, {match: {crawler: MarigoldBot}, action: block}]");
+    let site = Site::start(
+        "rules: [{match: {ip: 192.0.2.0/28}, action: allow}, {match: {crawler: MarigoldBot}, action: block}]",
+    );
     site.origin.robots("User-agent: *\nDisallow: /\nCrawl-delay: 600\n");
     let get = |target, ip| site.get(target).agent(UNLISTED).ip(ip).send();
     assert_eq!([get("/", "192.0.2.1").status, get("/", "192.0.2.1").status], [200, 200]);

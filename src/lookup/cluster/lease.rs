@@ -168,7 +168,7 @@ fn key_name(key: &Key) -> String {
     };
     match key.scope {
         Scope::Rule(rule) => format!("crawlgate:{who}:rule:{rule}"),
-        Scope::Host(host) | Scope::Line(host) => format!("crawlgate:{who}:host:{host}"),
+        Scope::Host(host) | Scope::Line { of: host, .. } => format!("crawlgate:{who}:host:{host}"),
         Scope::Origin(origin) => format!("crawlgate:{who}:origin:{origin}"),
     }
 }

@@ -11,23 +11,26 @@ use crate::pacing::{Holder, Lanes, Limit, Pace, Pacer, Plan};
 fn traffic() -> impl Strategy<Value = Vec<Ask>> {
     let client = (0..5u8, 0..3u128, 0..2usize);
     let status = prop_oneof![9 => Just(200), 1 => Just(503)];
-    let request = (client, 0..20_000u64, prop_oneof![0..60u64, 0..3000u64], status, prop::option::weighted(0.1, 0..3000u64));
-    (prop::collection::vec(request, 1..70), [0..1500u64, 0..300u64], 1..3u32).prop_map(|(requests, delays, concurrency)| {
-        let make = |((kind, network, host), at, takes, status, hangs_up_after): ((u8, u128, usize), _, _, _, _)| {
-            let name = Fingerprint::of("bot");
-            let (holder, lanes) = match kind {
-                0 => (verified(), Lanes::Normal),
-                1 => (Holder::Verified(Fingerprint::of("engine")), Lanes::Wide),
-                2 => (Holder::Claimant(name), Lanes::Normal),
-                3 => (Holder::ClaimantInDoubt(name), Lanes::Normal),
-                _ => (Holder::Unlisted(name), Lanes::Normal),
+    let request =
+        (client, 0..20_000u64, prop_oneof![0..60u64, 0..3000u64], status, prop::option::weighted(0.1, 0..3000u64));
+    (prop::collection::vec(request, 1..70), [0..1500u64, 0..300u64], 1..3u32).prop_map(
+        |(requests, delays, concurrency)| {
+            let make = |((kind, network, host), at, takes, status, hangs_up_after): ((u8, u128, usize), _, _, _, _)| {
+                let name = Fingerprint::of("bot");
+                let (holder, lanes) = match kind {
+                    0 => (verified(), Lanes::Normal),
+                    1 => (Holder::Verified(Fingerprint::of("engine")), Lanes::Wide),
+                    2 => (Holder::Claimant(name), Lanes::Normal),
+                    3 => (Holder::ClaimantInDoubt(name), Lanes::Normal),
+                    _ => (Holder::Unlisted(name), Lanes::Normal),
+                };
+                let (pace, base) = (Pace { concurrency, ..Pace::default() }, delayed(holder, network, delays[host]));
+                let plan = Plan { host: Fingerprint::of(["a", "b"][host]), lanes, pace, ..base };
+                Ask { status, hangs_up_after, ..ask(plan, at, takes) }
             };
-            let (pace, base) = (Pace { concurrency, ..Pace::default() }, delayed(holder, network, delays[host]));
-            let plan = Plan { host: Fingerprint::of(["a", "b"][host]), lanes, pace, ..base };
-            Ask { status, hangs_up_after, ..ask(plan, at, takes) }
-        };
-        requests.into_iter().map(make).collect()
-    })
+            requests.into_iter().map(make).collect()
+        },
+    )
 }
 
 fn started<'a>(asks: &'a [Ask], fates: &'a [Fate]) -> impl Iterator<Item = (usize, &'a Ask, u64)> {

@@ -48,17 +48,20 @@ fn the_pause_follows_the_response_time_from_a_tenth_of_a_second_to_an_hour() {
 #[test]
 fn a_crawl_delay_equal_to_the_longest_wait_is_held_not_refused() {
     let bot = delayed(Holder::Address, 1, 10_000);
-    assert_eq!(fates(&[ask(bot, 0, 1), ask(bot, 0, 1), ask(bot, 5, 1)])[1..], [
-        Fate::Started(10_000),
-        refused(5, Bound::CrawlDelay, 19_995)
-    ]);
+    assert_eq!(
+        fates(&[ask(bot, 0, 1), ask(bot, 0, 1), ask(bot, 5, 1)])[1..],
+        [Fate::Started(10_000), refused(5, Bound::CrawlDelay, 19_995)]
+    );
 }
 
 #[test]
 fn held_requests_are_refused_as_soon_as_their_turn_turns_out_to_be_far() {
     let bot = plan(verified(), 1);
     let fates = fates(&[ask(bot, 0, 4000), ask(bot, 1, 1), ask(bot, 2, 1)]);
-    assert!(fates[1..].iter().all(|fate| matches!(fate, Fate::Refused(4000, it) if it.retry_after >= ms(8000))), "{fates:?}");
+    assert!(
+        fates[1..].iter().all(|fate| matches!(fate, Fate::Refused(4000, it) if it.retry_after >= ms(8000))),
+        "{fates:?}"
+    );
 }
 
 #[test]
@@ -127,7 +130,8 @@ fn wide_lanes_pause_each_by_itself() {
 
 #[test]
 fn an_unlisted_name_has_four_lanes_over_all_its_addresses() {
-    let asks = [1, 2, 3, 4, 5].map(|network| ask(delayed(Holder::Unlisted(Fingerprint::of("x")), network, 60_000), 0, 500));
+    let asks =
+        [1, 2, 3, 4, 5].map(|network| ask(delayed(Holder::Unlisted(Fingerprint::of("x")), network, 60_000), 0, 500));
     assert_eq!(starts(&asks), [0, 0, 0, 0, 1500]);
 }
 
@@ -136,17 +140,23 @@ fn a_rate_allows_its_count_at_once_and_then_spreads_the_rest() {
     let rate = Some((Fingerprint::of("rule"), Rate { count: 3, period: ms(60_000) }));
     let bot = Plan { rate, lanes: Lanes::Unlimited, ..plan(Holder::Address, 1) };
     let fates = fates(&[0, 0, 0, 0, 15_000, 20_001].map(|at| ask(bot, at, 0)));
-    assert_eq!(fates[2..], [
-        Fate::Started(0),
-        refused(0, Bound::Rate, 20_000),
-        Fate::Started(20_000),
-        refused(20_001, Bound::Rate, 19_999)
-    ]);
+    assert_eq!(
+        fates[2..],
+        [
+            Fate::Started(0),
+            refused(0, Bound::Rate, 20_000),
+            Fate::Started(20_000),
+            refused(20_001, Bound::Rate, 19_999)
+        ]
+    );
 }
 
 #[test]
 fn a_shorter_crawl_delay_applies_at_once() {
-    assert_eq!(starts(&[ask(delayed(verified(), 1, 3_600_000), 0, 0), ask(delayed(verified(), 1, 1000), 1, 0)]), [0, 1000]);
+    assert_eq!(
+        starts(&[ask(delayed(verified(), 1, 3_600_000), 0, 0), ask(delayed(verified(), 1, 1000), 1, 0)]),
+        [0, 1000]
+    );
 }
 
 #[test]
@@ -179,7 +189,8 @@ fn a_rehearsal_gives_the_verdicts_that_enforcing_gives() {
     let asks = [0, 100, 200, 300, 9000, 30_000].map(|at| ask(bot, at, 50));
     let pacer = Pacer::new(10);
     let rehearsed = asks.map(|ask| {
-        let outcome = Outcome { started: START + ms(ask.at), took: ms(ask.takes), status: Some(200), retry_after: ms(0) };
+        let outcome =
+            Outcome { started: START + ms(ask.at), took: ms(ask.takes), status: Some(200), retry_after: ms(0) };
         match pacer.rehearse(&bot, &outcome) {
             Rehearsal::Passed => ask.at as i64,
             Rehearsal::Held(_, wait) => ask.at as i64 + wait.as_millis() as i64,

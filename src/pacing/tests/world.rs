@@ -103,7 +103,8 @@ fn step(pacer: &Pacer, ask: &Ask, state: State, fate: &mut Fate, now: Moment) ->
             }
         }
         State::AtOrigin(turn, started) => {
-            let outcome = Outcome { started, took: ms(ask.takes), status: Some(ask.status), retry_after: ms(ask.retry_after) };
+            let outcome =
+                Outcome { started, took: ms(ask.takes), status: Some(ask.status), retry_after: ms(ask.retry_after) };
             pacer.responded(ask.plan.host, ask.status);
             pacer.finish(turn, &outcome, now);
             return State::Over;
