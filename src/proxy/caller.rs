@@ -17,7 +17,6 @@ pub struct Caller {
     /// A request is being served, so no header is awaited.
     serving: AtomicBool,
     has_body: AtomicBool,
-    bad_header: AtomicBool,
 }
 
 impl Caller {
@@ -43,15 +42,6 @@ impl Caller {
     /// How many headers came before the one that is awaited, if one is.
     pub fn awaited_header(&self) -> Option<u32> {
         (!self.serving.load(Relaxed)).then(|| self.headers_read.load(Relaxed))
-    }
-
-    /// Pingora shuts a connection down between requests only over a header that it could not read.
-    pub fn note_shutdown(&self) {
-        self.bad_header.store(self.awaited_header().is_some(), Relaxed);
-    }
-
-    pub fn sent_bad_header(&self) -> bool {
-        self.bad_header.load(Relaxed)
     }
 
     /// Whether the client may still be sending.

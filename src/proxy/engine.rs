@@ -1,12 +1,18 @@
-//! Runs requests through Pingora's proxy, over connections that are ours on both sides.
+//! Pingora's proxy, and its hooks, which only delegate.
+//!
+//! Only a request that goes to the origin comes here: Pingora's future for one takes 13 KiB, which
+//! would be most of the cost of a refusal, a held request or an idle connection.
 
+use std::any::Any;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 use std::{fmt, io};
 
 use async_trait::async_trait;
-use pingora_core::Result;
+use bytes::Bytes;
 use pingora_core::apps::{HttpServerApp, ReusedHttpStream};
 use pingora_core::connectors::L4Connect;
+use pingora_core::modules::http::HttpModules;
 use pingora_core::protocols::http::ServerSession;
 use pingora_core::protocols::l4::socket::SocketAddr;
 use pingora_core::protocols::l4::stream::Stream;
@@ -14,18 +20,23 @@ use pingora_core::protocols::l4::virt::{VirtualSockOpt, VirtualSocket, VirtualSo
 use pingora_core::server::ShutdownWatch;
 use pingora_core::server::configuration::ServerConf;
 use pingora_core::upstreams::peer::{HttpPeer, HttpUpstreamRequestPolicy};
-use pingora_proxy::HttpProxy;
+use pingora_core::{Error, Result};
+use pingora_http::{RequestHeader, ResponseHeader};
+use pingora_proxy::{FailToProxy, HttpProxy, ProxyHttp, Session};
 
-use super::head::Head;
-use super::{Caller, Hooks, Proxy};
+use super::exchange::Exchange;
+use super::{Proxy, forward, response};
+use crate::net;
 use crate::origin::Link;
 
-tokio::task_local! {
-    /// Pingora's hooks take no argument through which an HTTP/2 stream could name its connection.
-    static CALLER: Arc<Caller>;
+pub struct Engine {
+    pingora: Arc<HttpProxy<Hooks>>,
+    stopping: ShutdownWatch,
 }
 
-pub struct Engine(Arc<HttpProxy<Hooks>>);
+struct Hooks(Arc<Proxy>);
+
+type Admitted = (Box<ServerSession>, Box<Exchange>);
 
 impl Engine {
     pub fn new(proxy: Arc<Proxy>) -> Self {
@@ -37,42 +48,132 @@ impl Engine {
             ca_file: Some("/dev/null".into()),
             ..ServerConf::default()
         };
-        Self(Arc::new(pingora_proxy::http_proxy(&Arc::new(settings), Hooks(proxy))))
+        let stopping = proxy.stopping.clone();
+        Self { pingora: Arc::new(pingora_proxy::http_proxy(&Arc::new(settings), Hooks(proxy))), stopping }
     }
 
-    /// Reads and serves one request. Returns the connection if it can carry another.
-    pub fn serve<'a>(
-        &'a self,
-        caller: &Arc<Caller>,
-        session: ServerSession,
-        stopping: &'a ShutdownWatch,
-    ) -> impl Future<Output = Option<ReusedHttpStream>> + 'a {
-        CALLER.scope(caller.clone(), self.0.process_new_http(session, stopping))
-    }
-
-    /// Ends the connections that are waiting for a request.
-    pub async fn close_idle(&self) {
-        self.0.http_cleanup().await;
+    /// Pingora starts by reading a request, and this one has been read. So it gets an empty one that
+    /// carries the real one as its context, and [`Hooks::on_connection_reuse`] swaps them.
+    pub(super) fn forward(
+        &self,
+        session: Box<ServerSession>,
+        exchange: Box<Exchange>,
+    ) -> impl Future<Output = Option<ReusedHttpStream>> {
+        let mut carrier = ServerSession::new_http1(net::into_pingora(tokio::io::empty(), false));
+        carrier.set_pipelined_prefix("GET / HTTP/1.1\r\n\r\n".into());
+        carrier.set_connection_user_context(Some(Box::<Admitted>::new((session, exchange))));
+        self.pingora.process_new_http(carrier, &self.stopping)
     }
 }
 
-pub(super) fn caller() -> Arc<Caller> {
-    CALLER.get()
+fn begun(exchange: &mut Option<Box<Exchange>>) -> Result<&mut Exchange> {
+    exchange.as_deref_mut().ok_or_else(|| Error::new_str("the request was not taken in"))
 }
 
-/// A peer that Pingora reaches over `link`.
-pub(super) fn peer(link: Link, head: &Head) -> Box<HttpPeer> {
-    static PEER: LazyLock<HttpPeer> =
-        LazyLock::new(|| HttpPeer::new(std::net::SocketAddr::from(([0; 4], 0)), false, String::new()));
-    let mut peer = Box::new(PEER.clone());
-    peer.options.custom_l4 = Some(Arc::new(link));
-    if !head.marks.hop_by_hop {
-        // Spares a dozen look-ups of headers that are known not to be there.
-        peer.options.http_upstream_request_policy = HttpUpstreamRequestPolicy::preserve();
+#[async_trait]
+impl ProxyHttp for Hooks {
+    type CTX = Option<Box<Exchange>>;
+
+    fn new_ctx(&self) -> Self::CTX {
+        None
     }
-    peer
+
+    fn init_downstream_modules(&self, _: &mut HttpModules) {}
+
+    fn on_connection_reuse(
+        &self,
+        session: &mut Session,
+        exchange: &mut Self::CTX,
+        carried: Box<dyn Any + Send + Sync>,
+    ) {
+        if let Ok(admitted) = carried.downcast::<Admitted>() {
+            (session.downstream_session, *exchange) = (admitted.0, Some(admitted.1));
+        }
+    }
+
+    async fn upstream_peer(&self, session: &mut Session, exchange: &mut Self::CTX) -> Result<Box<HttpPeer>> {
+        static PEER: LazyLock<HttpPeer> =
+            LazyLock::new(|| HttpPeer::new(std::net::SocketAddr::from(([0; 4], 0)), false, String::new()));
+        let exchange = begun(exchange)?;
+        let link = exchange.visit()?.connect(&self.0.pool, session).await?;
+        let mut peer = Box::new(PEER.clone());
+        peer.options.custom_l4 = Some(Arc::new(link));
+        if !exchange.head.marks.hop_by_hop {
+            // Spares a dozen look-ups of headers that are known not to be there.
+            peer.options.http_upstream_request_policy = HttpUpstreamRequestPolicy::preserve();
+        }
+        Ok(peer)
+    }
+
+    async fn upstream_request_filter(
+        &self,
+        session: &mut Session,
+        request: &mut RequestHeader,
+        exchange: &mut Self::CTX,
+    ) -> Result<()> {
+        forward::prepare(request, session.req_header().version, begun(exchange)?)
+    }
+
+    async fn request_body_filter(
+        &self,
+        _: &mut Session,
+        _: &mut Option<Bytes>,
+        end: bool,
+        exchange: &mut Self::CTX,
+    ) -> Result<()> {
+        if end {
+            begun(exchange)?.visit()?.sent();
+        }
+        Ok(())
+    }
+
+    async fn response_filter(
+        &self,
+        session: &mut Session,
+        response: &mut ResponseHeader,
+        exchange: &mut Self::CTX,
+    ) -> Result<()> {
+        self.0.pass_on(session, response, begun(exchange)?)
+    }
+
+    fn response_body_filter(
+        &self,
+        _: &mut Session,
+        body: &mut Option<Bytes>,
+        end: bool,
+        exchange: &mut Self::CTX,
+    ) -> Result<Option<Duration>> {
+        response::pass_on_body(body, end, begun(exchange)?).map(|()| None)
+    }
+
+    fn error_while_proxy(
+        &self,
+        _: &HttpPeer,
+        session: &mut Session,
+        mut error: Box<Error>,
+        exchange: &mut Self::CTX,
+        _: bool,
+    ) -> Box<Error> {
+        let visit = exchange.as_ref().and_then(|exchange| exchange.visit.as_ref());
+        error.set_retry(visit.is_some_and(|visit| visit.may_retry(session, &error)));
+        error
+    }
+
+    async fn fail_to_proxy(&self, session: &mut Session, error: &Error, exchange: &mut Self::CTX) -> FailToProxy {
+        if let Ok(visit) = begun(exchange).and_then(Exchange::visit) {
+            self.0.fail(session, error, visit).await;
+        }
+        FailToProxy { error_code: 0, can_reuse_downstream: false }
+    }
+
+    async fn logging(&self, session: &mut Session, _: Option<&Error>, exchange: &mut Self::CTX) {
+        if let Some(exchange) = exchange {
+            self.0.conclude(session, exchange);
+        }
+    }
 }
 
+/// Pingora takes our connection to the origin for a new one of its own.
 #[async_trait]
 impl L4Connect for Link {
     async fn connect(&self, _: &SocketAddr) -> Result<Stream> {

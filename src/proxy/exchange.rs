@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderValue;
+use pingora_core::protocols::http::ServerSession;
 use pingora_core::{Error, Result};
-use pingora_proxy::Session;
 
 use super::compress::Compressor;
 use super::head::{self, Head};
@@ -61,7 +61,7 @@ impl Exchange {
 
 impl Proxy {
     /// Gives back what the request still holds, and records it.
-    pub(super) fn conclude(&self, session: &Session, exchange: &mut Exchange) {
+    pub(super) fn conclude(&self, session: &ServerSession, exchange: &mut Exchange) {
         let now = clock::now();
         let report = exchange.visit.take().map(|visit| visit.end(&self.pool, now)).unwrap_or_default();
         let mut pause = report.pause;

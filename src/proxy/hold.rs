@@ -6,7 +6,7 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use http::{StatusCode, header};
-use pingora_proxy::Session;
+use pingora_core::protocols::http::ServerSession;
 
 use super::Proxy;
 use super::exchange::Exchange;
@@ -75,7 +75,7 @@ impl Drop for Place<'_> {
 impl Proxy {
     pub(super) async fn hold(
         &self,
-        session: &mut Session,
+        session: &mut ServerSession,
         exchange: &mut Exchange,
         ticket: Ticket,
         cluster: Option<Arc<Cluster>>,
@@ -142,7 +142,11 @@ async fn wait(
 }
 
 /// Runs `waiting` unless the client hangs up first, which nothing else would notice.
-pub async fn unless_gone<T>(session: &mut Session, marks: Marks, waiting: impl Future<Output = T>) -> Result<T, Gone> {
+pub async fn unless_gone<T>(
+    session: &mut ServerSession,
+    marks: Marks,
+    waiting: impl Future<Output = T>,
+) -> Result<T, Gone> {
     tokio::select! {
         biased;
         () = hang_up(session, marks) => Err(Gone),
@@ -150,7 +154,7 @@ pub async fn unless_gone<T>(session: &mut Session, marks: Marks, waiting: impl F
     }
 }
 
-async fn hang_up(session: &mut Session, marks: Marks) {
+async fn hang_up(session: &mut ServerSession, marks: Marks) {
     if let Some(closed) = session.watch_h2_stream_close() {
         closed.await.ok();
         return;

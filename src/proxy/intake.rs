@@ -3,16 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::StatusCode;
-use pingora_core::Result;
-use pingora_proxy::Session;
+use http::{Method, StatusCode};
+use pingora_core::protocols::http::ServerSession;
+use pingora_http::RequestHeader;
 
 use super::exchange::Exchange;
 use super::head::{self, Head};
 use super::hold::{Gone, TurnGuard, unless_gone};
 use super::reply::Reply;
 use super::visit::Visit;
-use super::{Proxy, compress, engine};
+use super::{Caller, Proxy, compress};
 use crate::admin::Incident;
 use crate::admission::{Applicant, Arrival, Slot};
 use crate::clock;
@@ -43,35 +43,32 @@ struct Assessed {
 }
 
 impl Proxy {
-    /// Returns true if the request has been dealt with, and false if it is to go to the origin.
-    pub(super) async fn take_in(&self, session: &mut Session, exchange: &mut Option<Box<Exchange>>) -> Result<bool> {
-        let stop = match self.assess(session, exchange).await {
-            Ok((exchange, assessed)) => match self.admit(session, exchange, assessed).await {
-                Ok(()) => return Ok(false),
-                Err(stop) => stop,
-            },
-            Err(reply) => Stop::Reply(reply),
-        };
-        match stop {
-            Stop::Reply(reply) => self.send(session, reply).await?,
-            Stop::Gone => session.set_keepalive(None),
-        }
-        Ok(true)
+    /// Succeeds if the request is to go to the origin. Fills `slot` once it is known to be for a site.
+    pub(super) async fn take_in(
+        &self,
+        session: &mut ServerSession,
+        caller: &Arc<Caller>,
+        slot: &mut Option<Box<Exchange>>,
+    ) -> Result<(), Stop> {
+        let (exchange, assessed) = self.assess(session.req_header(), caller, slot).await.map_err(Stop::Reply)?;
+        self.admit(session, exchange, assessed).await
     }
 
     async fn assess<'e>(
         &self,
-        session: &mut Session,
+        request: &RequestHeader,
+        caller: &Arc<Caller>,
         slot: &'e mut Option<Box<Exchange>>,
     ) -> Result<(&'e mut Exchange, Assessed), Reply> {
-        let (caller, setup) = (engine::caller(), self.node.setup());
-        caller.header_read(!session.is_body_empty());
-        let request = session.req_header();
+        let setup = self.node.setup();
+        if request.method == Method::CONNECT {
+            return Err(Reply::error(StatusCode::METHOD_NOT_ALLOWED, "This is no forward proxy.\n"));
+        }
         let (Some(target), Some(authority)) = (head::target(request), head::authority(request)) else {
             self.recorder.count(Incident::BadRequest);
             return Err(Reply::error(StatusCode::BAD_REQUEST, "The request's target or Host is malformed.\n"));
         };
-        let head = Head::read(request, &caller, &setup.config);
+        let head = Head::read(request, caller, &setup.config);
         let Some(destination) = setup.destination(head.scheme, authority) else {
             self.recorder.count(Incident::UnknownHost);
             return Err(Reply::error(StatusCode::MISDIRECTED_REQUEST, "No site is served here under this name.\n"));
@@ -80,7 +77,7 @@ impl Proxy {
         let agent = setup.config.catalogue.identify(user_agent, head.acts_for_app(request));
         let exchange = slot.insert(Box::new(Exchange {
             arrived: clock::now(),
-            caller,
+            caller: caller.clone(),
             setup: setup.clone(),
             site: destination.site.clone(),
             head,
@@ -125,7 +122,12 @@ impl Proxy {
         Ok((exchange, Assessed { course: assessment.decision.course, origin: destination.origin.clone(), host }))
     }
 
-    async fn admit(&self, session: &mut Session, exchange: &mut Exchange, assessed: Assessed) -> Result<(), Stop> {
+    async fn admit(
+        &self,
+        session: &mut ServerSession,
+        exchange: &mut Exchange,
+        assessed: Assessed,
+    ) -> Result<(), Stop> {
         let Assessed { course, origin, host } = assessed;
         let enforce = exchange.site.mode == Mode::Enforce;
         let mut turn = None;
@@ -147,7 +149,7 @@ impl Proxy {
 
     async fn take_turn(
         &self,
-        session: &mut Session,
+        session: &mut ServerSession,
         exchange: &mut Exchange,
         plan: &Plan,
     ) -> Result<Box<TurnGuard>, Stop> {
@@ -167,7 +169,7 @@ impl Proxy {
 
     async fn take_slot(
         &self,
-        session: &mut Session,
+        session: &mut ServerSession,
         exchange: &mut Exchange,
         origin: &Origin,
         exempt: bool,

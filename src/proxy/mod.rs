@@ -1,7 +1,8 @@
-//! Pingora's hooks, which only delegate. In the order of a request:
+//! A request's way through the proxy.
 //!
-//! [`head`] reads it, [`intake`] decides, [`hold`] waits, [`reply`] answers for the origin, [`forward`]
-//! and [`visit`] take it there, [`response`] adapts what comes back, and [`exchange`] records it.
+//! [`head`] reads it, [`intake`] decides, [`hold`] waits, and [`reply`] answers in the origin's place.
+//! Otherwise [`engine`] gives it to Pingora: [`forward`] and [`visit`] take it to the origin, and
+//! [`response`] adapts what comes back. [`exchange`] follows it throughout, and records it.
 
 mod caller;
 mod compress;
@@ -17,21 +18,18 @@ mod visit;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
-use async_trait::async_trait;
-use bytes::Bytes;
 pub use caller::Caller;
 pub use engine::Engine;
-use pingora_core::modules::http::HttpModules;
-use pingora_core::upstreams::peer::HttpPeer;
-use pingora_core::{Error, Result};
-use pingora_http::{RequestHeader, ResponseHeader};
-use pingora_proxy::{FailToProxy, ProxyHttp, Session};
+use http::StatusCode;
+use pingora_core::ErrorType;
+use pingora_core::apps::{HttpPersistentSettings, ReusedHttpStream};
+use pingora_core::protocols::http::ServerSession;
 use tokio::sync::watch;
 
-use self::exchange::Exchange;
-use crate::admin::Recorder;
+use self::intake::Stop;
+use self::reply::Reply;
+use crate::admin::{Incident, Recorder};
 use crate::node::Node;
 use crate::origin::Pool;
 
@@ -51,6 +49,47 @@ impl Proxy {
         Self { node: node.clone(), recorder: node.monitor.recorder(), pool, stopping, work: Arc::default() }
     }
 
+    /// Reads and serves one request. Returns the connection if it can carry another.
+    pub async fn serve(
+        &self,
+        engine: &Engine,
+        caller: &Arc<Caller>,
+        mut session: Box<ServerSession>,
+    ) -> Option<ReusedHttpStream> {
+        match session.read_request().await {
+            Ok(true) => caller.header_read(!session.is_body_empty()),
+            Ok(false) => return None,
+            Err(error) => {
+                Box::pin(self.reject(&mut session, error.etype)).await;
+                return None;
+            }
+        }
+        let mut exchange = None;
+        match self.take_in(&mut session, caller, &mut exchange).await {
+            Ok(()) => return engine.forward(session, exchange?).await,
+            Err(Stop::Reply(reply)) => self.send(&mut session, reply).await,
+            Err(Stop::Gone) => session.set_keepalive(None),
+        }
+        if let Some(mut exchange) = exchange {
+            self.conclude(&session, &mut exchange);
+        }
+        let settings = HttpPersistentSettings::for_session(&session);
+        let stream = Box::pin(session.finish()).await.ok()??;
+        Some(ReusedHttpStream::from_reusable_stream(stream, settings))
+    }
+
+    /// Ends a connection whose header could not be read.
+    async fn reject(&self, session: &mut ServerSession, error: ErrorType) {
+        if error != ErrorType::ConnectionClosed {
+            self.recorder.count(Incident::BadRequest);
+        }
+        if error == ErrorType::InvalidHTTPHeader {
+            session.set_keepalive(None);
+            Reply::error(StatusCode::BAD_REQUEST, "The request is malformed.\n").write(session, true).await.ok();
+        }
+        session.shutdown().await;
+    }
+
     /// Whether there are requests worth waiting for before the process exits.
     pub fn has_work(&self) -> bool {
         Arc::strong_count(&self.work) > 1
@@ -65,103 +104,4 @@ impl Proxy {
     pub async fn stopped(&self) {
         self.stopping.clone().wait_for(|&stopping| stopping).await.ok();
     }
-}
-
-pub struct Hooks(Arc<Proxy>);
-
-#[async_trait]
-impl ProxyHttp for Hooks {
-    /// `None` until the request has been read as one that a site can serve. Boxed, as Pingora's
-    /// futures hold it several times over.
-    type CTX = Option<Box<Exchange>>;
-
-    fn new_ctx(&self) -> Self::CTX {
-        None
-    }
-
-    fn init_downstream_modules(&self, _: &mut HttpModules) {}
-
-    async fn request_filter(&self, session: &mut Session, exchange: &mut Self::CTX) -> Result<bool> {
-        self.0.take_in(session, exchange).await
-    }
-
-    async fn upstream_peer(&self, session: &mut Session, exchange: &mut Self::CTX) -> Result<Box<HttpPeer>> {
-        let exchange = begun(exchange)?;
-        let link = exchange.visit()?.connect(&self.0.pool, session).await?;
-        Ok(engine::peer(link, &exchange.head))
-    }
-
-    async fn upstream_request_filter(
-        &self,
-        session: &mut Session,
-        request: &mut RequestHeader,
-        exchange: &mut Self::CTX,
-    ) -> Result<()> {
-        forward::prepare(request, session.req_header().version, begun(exchange)?)
-    }
-
-    async fn request_body_filter(
-        &self,
-        _: &mut Session,
-        _: &mut Option<Bytes>,
-        end: bool,
-        exchange: &mut Self::CTX,
-    ) -> Result<()> {
-        if end {
-            begun(exchange)?.visit()?.sent();
-        }
-        Ok(())
-    }
-
-    async fn response_filter(
-        &self,
-        session: &mut Session,
-        response: &mut ResponseHeader,
-        exchange: &mut Self::CTX,
-    ) -> Result<()> {
-        self.0.pass_on(session, response, begun(exchange)?)
-    }
-
-    fn response_body_filter(
-        &self,
-        _: &mut Session,
-        body: &mut Option<Bytes>,
-        end: bool,
-        exchange: &mut Self::CTX,
-    ) -> Result<Option<Duration>> {
-        response::pass_on_body(body, end, begun(exchange)?).map(|()| None)
-    }
-
-    fn error_while_proxy(
-        &self,
-        _: &HttpPeer,
-        session: &mut Session,
-        mut error: Box<Error>,
-        exchange: &mut Self::CTX,
-        _: bool,
-    ) -> Box<Error> {
-        let visit = exchange.as_mut().and_then(|exchange| exchange.visit.as_ref());
-        error.set_retry(visit.is_some_and(|visit| visit.may_retry(session, &error)));
-        error
-    }
-
-    async fn fail_to_proxy(&self, session: &mut Session, error: &Error, exchange: &mut Self::CTX) -> FailToProxy {
-        let visit = exchange.as_mut().and_then(|exchange| exchange.visit.as_mut());
-        FailToProxy { error_code: self.0.fail(session, error, visit).await, can_reuse_downstream: false }
-    }
-
-    /// `fail` reports the origin's faults, and the clients' are none of the operator's business.
-    fn suppress_error_log(&self, _: &Session, _: &Self::CTX, _: &Error) -> bool {
-        true
-    }
-
-    async fn logging(&self, session: &mut Session, _: Option<&Error>, exchange: &mut Self::CTX) {
-        if let Some(exchange) = exchange {
-            self.0.conclude(session, exchange);
-        }
-    }
-}
-
-fn begun(exchange: &mut Option<Box<Exchange>>) -> Result<&mut Exchange> {
-    exchange.as_deref_mut().ok_or_else(|| Error::new_str("the request was not taken in"))
 }

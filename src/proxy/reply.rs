@@ -6,8 +6,8 @@ use bytes::Bytes;
 use http::header::{self, HeaderName, HeaderValue};
 use http::{HeaderMap, Method, StatusCode};
 use pingora_core::Result;
+use pingora_core::protocols::http::ServerSession;
 use pingora_http::{RequestHeader, ResponseHeader};
-use pingora_proxy::Session;
 
 use super::Proxy;
 use crate::admission::Shed;
@@ -62,6 +62,11 @@ impl Reply {
         headers.extend(reply.headers.iter().cloned());
         Self::new(StatusCode::from_u16(reply.status).unwrap_or(StatusCode::BAD_GATEWAY), headers, reply.body)
     }
+
+    pub async fn write(self, session: &mut ServerSession, with_body: bool) -> Result<()> {
+        session.write_response_header(self.header).await?;
+        if with_body { session.write_response_body(self.body, false).await } else { Ok(()) }
+    }
 }
 
 fn plain_headers() -> HeaderMap {
@@ -83,8 +88,7 @@ fn refusal_headers(reason: Reason, retry_after: Option<Duration>) -> HeaderMap {
 
 impl Proxy {
     /// Unlike Pingora's own errors, this keeps the connection open.
-    pub(super) async fn send(&self, session: &mut Session, reply: Reply) -> Result<()> {
-        let session = session.as_downstream_mut();
+    pub(super) async fn send(&self, session: &mut ServerSession, reply: Reply) {
         // A client that waits for `100 Continue` will not send the body that would have to be skipped.
         if !session.is_body_done() && session.get_header(header::EXPECT).is_none() {
             session.set_close_on_response_before_downstream_finish(false);
@@ -94,7 +98,8 @@ impl Proxy {
             session.set_keepalive(None);
         }
         let wants_body = session.req_header().method != Method::HEAD;
-        session.write_response_header(reply.header).await?;
-        if wants_body { session.write_response_body(reply.body, false).await } else { Ok(()) }
+        if reply.write(session, wants_body).await.is_err() {
+            session.set_keepalive(None);
+        }
     }
 }

@@ -8,9 +8,9 @@ use bytes::Bytes;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use http::header::{self, HeaderName};
 use http::{Method, StatusCode, Version};
+use pingora_core::protocols::http::ServerSession;
 use pingora_core::{Error, ErrorSource, ErrorType, Result};
 use pingora_http::ResponseHeader;
-use pingora_proxy::Session;
 
 use super::Proxy;
 use super::compress::{self, Compressor};
@@ -28,7 +28,7 @@ const BODY_PATIENCE: Duration = Duration::from_secs(600);
 impl Proxy {
     pub(super) fn pass_on(
         &self,
-        session: &mut Session,
+        session: &mut ServerSession,
         response: &mut ResponseHeader,
         exchange: &mut Exchange,
     ) -> Result<()> {
@@ -79,9 +79,8 @@ impl Proxy {
         Ok(())
     }
 
-    /// Deals with an error on either side. Returns the status sent, or 0.
-    pub(super) async fn fail(&self, session: &mut Session, error: &Error, visit: Option<&mut Visit>) -> u16 {
-        let Some(visit) = visit else { return 0 };
+    /// Deals with an error on either side.
+    pub(super) async fn fail(&self, session: &mut ServerSession, error: &Error, visit: &mut Visit) {
         let answer = if error.esource == ErrorSource::Downstream {
             let answer = match error.etype {
                 ErrorType::ReadTimedout => Some((StatusCode::REQUEST_TIMEOUT, "The request's body took too long.\n")),
@@ -105,16 +104,13 @@ impl Proxy {
                 () = visit.see_through() => {}
                 () = self.stopped() => {}
             }
-            return 0;
+            return;
         };
         session.set_keepalive(None);
-        if self.send(session, Reply::error(status, text)).await.is_ok()
-            && session.finish_body().await.is_ok()
-            && !session.is_http2()
-        {
+        self.send(session, Reply::error(status, text)).await;
+        if session.finish_body().await.is_ok() && !session.is_http2() {
             session.shutdown().await;
         }
-        status.as_u16()
     }
 }
 
@@ -132,7 +128,7 @@ pub fn pass_on_body(body: &mut Option<Bytes>, end: bool, exchange: &mut Exchange
     Ok(())
 }
 
-fn has_body(session: &Session, response: &ResponseHeader) -> bool {
+fn has_body(session: &ServerSession, response: &ResponseHeader) -> bool {
     session.req_header().method != Method::HEAD
         && !matches!(response.status.as_u16(), 204 | 304)
         && response.headers.get(header::CONTENT_LENGTH).is_none_or(|length| length != "0")

@@ -4,8 +4,8 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use pingora_core::protocols::http::ServerSession;
 use pingora_core::{Error, ErrorSource, ErrorType, Result, RetryType};
-use pingora_proxy::Session;
 
 use super::hold::TurnGuard;
 use crate::admission::{Answer, Slot};
@@ -41,7 +41,7 @@ impl Visit {
         Self { origin, host, turn, slot, link: None, reused: false, started, sent: None, report: Report::default() }
     }
 
-    pub async fn connect(&mut self, pool: &Pool, session: &mut Session) -> Result<Link> {
+    pub async fn connect(&mut self, pool: &Pool, session: &mut ServerSession) -> Result<Link> {
         let can_retry = session.req_header().method.is_idempotent() && session.is_body_empty();
         let pooled = self.link.take().is_none().then(|| pool.take(self.origin.id, can_retry, self.started)).flatten();
         self.reused = pooled.is_some();
@@ -67,7 +67,7 @@ impl Visit {
     }
 
     /// Never for a POST, which the origin may have acted on.
-    pub fn may_retry(&self, session: &Session, error: &Error) -> bool {
+    pub fn may_retry(&self, session: &ServerSession, error: &Error) -> bool {
         let connection_broke = error.retry == RetryType::ReusedOnly || error.etype == ErrorType::WriteError;
         (self.reused && connection_broke && error.esource == ErrorSource::Upstream && self.report.outcome.is_none())
             && (session.req_header().method.is_idempotent() && !session.retry_buffer_truncated())

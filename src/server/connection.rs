@@ -217,7 +217,6 @@ impl AsyncWrite for Connection {
         if !lingers {
             return Poll::Ready(Ok(()));
         }
-        self.caller.note_shutdown();
         let until = *self.lingers_until.insert(clock::now() + LINGER);
         self.poll_linger(context, until)
     }

@@ -10,7 +10,6 @@ mod listener;
 mod worker;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -33,8 +32,9 @@ const MAX_ADMIN_CONNECTIONS: usize = 32;
 const ORIGIN_LOOKUP_INTERVAL: Duration = Duration::from_secs(15);
 /// How long requests may take to finish once the process is asked to stop.
 const DRAIN_LIMIT: Duration = Duration::from_secs(60);
-/// How long tunnels and event streams, which never finish, are kept after the last other request.
-const STREAM_GRACE: Duration = Duration::from_secs(1);
+/// A request that was on its way gets this long to arrive. Then idle connections, tunnels and event streams are cut.
+const LAST_CALL: Duration = Duration::from_millis(200);
+const HTTP2_LAST_CALL: Duration = Duration::from_secs(2);
 
 pub struct Server {
     node: Arc<Node>,
@@ -139,10 +139,8 @@ impl Server {
         self.stopping.send_replace(true);
         drop(self.public);
         let (asked, mut last_work) = (Instant::now(), Instant::now());
-        while self.node.connections.load(Relaxed) > 0
-            && asked.elapsed() < DRAIN_LIMIT
-            && last_work.elapsed() < STREAM_GRACE
-        {
+        let last_call = || if self.workers.iter().any(Worker::has_http2) { HTTP2_LAST_CALL } else { LAST_CALL };
+        while asked.elapsed() < DRAIN_LIMIT && last_work.elapsed() < last_call() {
             std::thread::sleep(Duration::from_millis(10));
             if self.workers.iter().any(Worker::has_work) {
                 last_work = Instant::now();

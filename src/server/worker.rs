@@ -10,7 +10,6 @@ use std::time::Duration;
 use anyhow::Result;
 use async_trait::async_trait;
 use pingora_core::apps::{HttpServerApp, HttpServerOptions, ReusedHttpStream, ServerApp};
-use pingora_core::protocols::Stream;
 use pingora_core::protocols::http::ServerSession;
 use pingora_core::protocols::http::v2::server::{H2Options, default_h2_options};
 use pingora_core::server::ShutdownWatch;
@@ -33,23 +32,28 @@ const MAX_STREAMS: u32 = 128;
 /// How much of an upload may be on its way over one HTTP/2 connection.
 const UPLOAD_WINDOW: u32 = 1 << 20;
 const POOL_SWEEP_INTERVAL: Duration = Duration::from_secs(1);
-/// A request that was on its way when the process was asked to stop gets this long to arrive.
-const LAST_CALL: Duration = Duration::from_millis(200);
 const FULL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nCache-Control: no-store\r\n\
     Crawlgate-Reason: overload\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
 
 pub struct Worker {
-    proxy: Arc<Proxy>,
+    shared: Arc<Shared>,
     end: oneshot::Sender<()>,
     thread: JoinHandle<()>,
 }
 
-/// What the connections of one listener on one thread share.
+/// What all connections of a thread use.
+struct Shared {
+    proxy: Arc<Proxy>,
+    engine: Engine,
+    tls: TlsAcceptor,
+    /// Each HTTP/2 connection holds a clone.
+    http2: Arc<()>,
+}
+
+/// One listener on one thread.
 struct Door {
     listener: Listener,
-    tls: TlsAcceptor,
-    proxy: Arc<Proxy>,
-    engine: Arc<Engine>,
+    shared: Arc<Shared>,
 }
 
 impl Worker {
@@ -63,23 +67,27 @@ impl Worker {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let pool = Pool::new((node.max_connections / 4 / threads).clamp(1, 1024));
         let proxy = Arc::new(Proxy::new(node, pool, stopping));
-        let engine = Arc::new(Engine::new(proxy.clone()));
+        let shared = Arc::new(Shared { engine: Engine::new(proxy.clone()), proxy, tls, http2: Arc::default() });
         for (socket, listener) in sockets {
             let _entered = runtime.enter();
-            let door = Door { listener, tls: tls.clone(), proxy: proxy.clone(), engine: engine.clone() };
-            runtime.spawn(Arc::new(door).accept(Accepting::new(socket)?));
+            runtime.spawn(Arc::new(Door { listener, shared: shared.clone() }).accept(Accepting::new(socket)?));
         }
-        runtime.spawn(keep_house(proxy.clone(), engine));
+        runtime.spawn(sweep_pool(shared.proxy.clone()));
         let (end, ended) = oneshot::channel();
         let thread = std::thread::Builder::new().name("worker".into()).spawn(move || {
             runtime.block_on(ended).ok();
             runtime.shutdown_background();
         })?;
-        Ok(Self { proxy, end, thread })
+        Ok(Self { shared, end, thread })
     }
 
     pub fn has_work(&self) -> bool {
-        self.proxy.has_work()
+        self.shared.proxy.has_work()
+    }
+
+    /// HTTP/2 connections send on after their requests have ended, and then close by themselves.
+    pub fn has_http2(&self) -> bool {
+        Arc::strong_count(&self.shared.http2) > 1
     }
 
     /// Cuts whatever it still serves.
@@ -89,13 +97,12 @@ impl Worker {
     }
 }
 
-async fn keep_house(proxy: Arc<Proxy>, engine: Arc<Engine>) {
-    while tokio::time::timeout(POOL_SWEEP_INTERVAL, proxy.stopped()).await.is_err() {
+async fn sweep_pool(proxy: Arc<Proxy>) {
+    loop {
+        tokio::time::sleep(POOL_SWEEP_INTERVAL).await;
         // Tokio would cut the sweep's reads short after 128, and they would pass for quiet.
         tokio::task::unconstrained(async { proxy.pool.sweep(clock::now()) }).await;
     }
-    tokio::time::sleep(LAST_CALL).await;
-    engine.close_idle().await;
 }
 
 /// Counts as an open connection until it is dropped.
@@ -103,13 +110,13 @@ struct Seat(Arc<Door>);
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        self.0.proxy.node.connections.fetch_sub(1, Relaxed);
+        self.0.shared.proxy.node.connections.fetch_sub(1, Relaxed);
     }
 }
 
 impl Door {
     async fn accept(self: Arc<Self>, accepting: Accepting) {
-        let mut stopped = std::pin::pin!(self.proxy.stopped());
+        let mut stopped = std::pin::pin!(self.shared.proxy.stopped());
         loop {
             let (socket, peer) = tokio::select! {
                 // Connections that are already waiting are served, as closing the socket would reset them.
@@ -117,7 +124,7 @@ impl Door {
                 accepted = accepting.accept() => accepted,
                 () = &mut stopped => return,
             };
-            let node = &self.proxy.node;
+            let node = &self.shared.proxy.node;
             let (open, seat) = (node.connections.fetch_add(1, Relaxed), Seat(self.clone()));
             if open < node.max_connections {
                 tokio::spawn(async move { seat.0.serve(socket, peer).await });
@@ -128,7 +135,7 @@ impl Door {
     }
 
     async fn turn_away(&self, mut socket: Socket) {
-        self.proxy.recorder.count(Incident::TooManyConnections);
+        self.shared.proxy.recorder.count(Incident::TooManyConnections);
         if !self.listener.tls {
             // A new socket has room for it.
             socket.write_all(FULL).await.ok();
@@ -139,41 +146,38 @@ impl Door {
     async fn serve(&self, socket: Socket, peer: Option<IpAddr>) {
         let (accepted, mut opened) = (clock::now(), Opened { socket, peer });
         if self.listener.tls || self.listener.proxy_protocol {
-            let handshake = handshake::open(opened, &self.listener, &self.tls, &self.proxy.node);
+            let handshake = handshake::open(opened, &self.listener, &self.shared.tls, &self.shared.proxy.node);
             opened = match Box::pin(tokio::time::timeout(HEADER_TIME, handshake)).await.unwrap_or(Err(None)) {
                 Ok(opened) => opened,
-                Err(incident) => return incident.into_iter().for_each(|incident| self.proxy.recorder.count(incident)),
+                Err(incident) => {
+                    return incident.into_iter().for_each(|incident| self.shared.proxy.recorder.count(incident));
+                }
             };
         }
         let caller = Arc::new(Caller::new(opened.peer, self.listener.tls));
         let mut connection = Connection::new(opened.socket, caller.clone(), accepted);
         let Ok(http2) = connection.speaks_http2().await else { return };
+        let Shared { proxy, engine, .. } = &*self.shared;
         let stream = net::into_pingora(connection, http2);
         if http2 {
-            let mut options = HttpServerOptions::default();
+            let (_open, mut options) = (self.shared.http2.clone(), HttpServerOptions::default());
             options.h2_idle_timeout = Some(IDLE_TIME);
-            let streams = Arc::new(Streams { engine: self.engine.clone(), caller, options });
-            streams.process_new(stream, &self.proxy.stopping).await;
-        } else {
-            self.serve_http1(stream, &caller).await;
+            Arc::new(Streams { shared: self.shared.clone(), caller, options })
+                .process_new(stream, &proxy.stopping)
+                .await;
+            return;
         }
-    }
-
-    async fn serve_http1(&self, stream: Stream, caller: &Arc<Caller>) {
         let mut next = Some(ReusedHttpStream::new(stream, None));
         while let Some(reused) = next {
             caller.await_header();
-            next = self.engine.serve(caller, http1_session(reused), &self.proxy.stopping).await;
-        }
-        if caller.sent_bad_header() {
-            self.proxy.recorder.count(Incident::BadRequest);
+            next = proxy.serve(engine, &caller, http1_session(reused)).await;
         }
     }
 }
 
-fn http1_session(reused: ReusedHttpStream) -> ServerSession {
+fn http1_session(reused: ReusedHttpStream) -> Box<ServerSession> {
     let (stream, settings) = reused.consume();
-    let mut session = ServerSession::new_http1(stream);
+    let mut session = Box::new(ServerSession::new_http1(stream));
     session.set_pipelining_enabled(true);
     // No timer of Pingora's: the connection keeps the deadlines.
     session.set_keepalive(Some(0));
@@ -183,7 +187,7 @@ fn http1_session(reused: ReusedHttpStream) -> ServerSession {
 
 /// The streams of one HTTP/2 connection.
 struct Streams {
-    engine: Arc<Engine>,
+    shared: Arc<Shared>,
     caller: Arc<Caller>,
     options: HttpServerOptions,
 }
@@ -193,10 +197,10 @@ impl HttpServerApp for Streams {
     async fn process_new_http(
         self: &Arc<Self>,
         mut session: ServerSession,
-        stopping: &ShutdownWatch,
+        _: &ShutdownWatch,
     ) -> Option<ReusedHttpStream> {
         session.set_write_timeout(Some(WRITE_PATIENCE));
-        self.engine.serve(&self.caller, session, stopping).await
+        self.shared.proxy.serve(&self.shared.engine, &self.caller, Box::new(session)).await
     }
 
     fn h2_options(&self) -> Option<H2Options> {
