@@ -84,9 +84,11 @@ fn main() {
 }
 
 fn assert_no_slot_leaked(site: &Site) {
-    site.wait_for_metric(HELD_NOW, &[], 0.0);
+    for gauge in [HELD_NOW, "crawlgate_surge_in_flight", "crawlgate_surge_idle", "crawlgate_surge_queued"] {
+        site.wait_for_metric(gauge, &[], 0.0);
+    }
     for (agent, address) in clients::CRAWLERS {
         eventually("each crawler gets its turn", || site.get("/").agent(agent).ip(address).send().status == 200);
     }
-    println!("slots: nothing is held, and every crawler gets its turn");
+    println!("slots: nothing is held, queued or in flight, and every crawler gets its turn");
 }
