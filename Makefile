@@ -23,6 +23,7 @@ lint:
 	@scripts/install-tools build
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --bench peers --bench soak -- -D warnings
 	scripts/check-dependencies
 
 bench:

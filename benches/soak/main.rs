@@ -17,8 +17,8 @@ use support::{HELD_NOW, Site, eventually};
 
 const SECONDS_BETWEEN_RESTARTS: u64 = 7;
 const OUTAGE: Duration = Duration::from_millis(300);
-/// How far memory may rise from the middle third of the run to the last.
-const ALLOWED_GROWTH_KIB: u64 = 2048;
+/// How far memory may rise from the middle third of the run to the last: one huge page, and a little noise.
+const ALLOWED_GROWTH_KIB: u64 = 3072;
 
 #[derive(Parser)]
 struct Options {
