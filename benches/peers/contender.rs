@@ -3,7 +3,6 @@
 use std::fs;
 use std::net::{SocketAddr, TcpStream};
 use std::process::Command;
-use std::time::Duration;
 
 use crawlgate::commands::demo::cast::{CRAWLERS, GOOGLEBOT_ADDRESS, GOOGLEBOT_NAME};
 use serde_json::Value;
@@ -75,16 +74,11 @@ impl Running {
         }
     }
 
-    /// User and system time so far.
-    pub fn cpu_time(&self) -> Duration {
-        const TICK: Duration = Duration::from_millis(10);
-        let id = match self {
-            Self::Crawlgate(site) => site.id(),
-            Self::Peer { process, .. } => process.id(),
-        };
-        let stat = fs::read_to_string(format!("/proc/{id}/stat")).unwrap();
-        let after_name = stat.rsplit_once(')').unwrap().1.split_whitespace();
-        TICK * after_name.skip(11).take(2).map(|ticks| ticks.parse::<u32>().unwrap()).sum()
+    pub fn process(&self) -> &Process {
+        match self {
+            Self::Crawlgate(site) => site,
+            Self::Peer { process, .. } => process,
+        }
     }
 }
 

@@ -33,15 +33,15 @@ pub fn measure(rounds: u8) -> Panel {
 }
 
 fn microseconds(proxy: &Running, arguments: [&str; 3]) -> f64 {
-    let before = proxy.cpu_time();
+    let before = proxy.process().cpu_time();
     let totals = wrk(proxy.address(), &arguments);
     let is_as_meant =
         if arguments[0] == "crawler" { totals.refused > totals.requests * 99 / 100 } else { totals.refused == 0 };
     assert!(is_as_meant, "{arguments:?}: {} of {} were refused", totals.refused, totals.requests);
-    (proxy.cpu_time() - before).as_secs_f64() * 1e6 / totals.requests as f64
+    (proxy.process().cpu_time() - before).as_secs_f64() * 1e6 / totals.requests as f64
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }

@@ -1,11 +1,13 @@
 //! crawlgate beside nginx and HAProxy, on loopback. Linux only. `$CRAWLGATE` names another binary to measure.
 
 mod chart;
+mod cluster;
 mod contender;
 mod cpu;
 mod flood;
 mod load;
 mod memory;
+mod scale;
 #[path = "../../tests/e2e/support/mod.rs"]
 pub mod support;
 
@@ -22,6 +24,10 @@ enum Part {
     Cpu,
     /// Resident memory when idle, through large bodies, and after many distinct clients
     Memory,
+    /// Large configs, the access log, TLS, HTTP/2 and threads
+    Scale,
+    /// Three nodes on one Redis
+    Cluster,
 }
 
 /// Prints Markdown tables. Run it on an otherwise idle machine with two cores or more.
@@ -53,6 +59,8 @@ fn main() {
         match part {
             Part::Flood => panels.push(flood::measure(options.flood_seconds)),
             Part::Cpu => panels.push(cpu::measure(options.rounds)),
+            Part::Scale => scale::measure(options.rounds),
+            Part::Cluster => cluster::measure(),
             Part::Memory => memory::measure(options.strangers),
         }
     }

@@ -1,37 +1,10 @@
 //! Several nodes on one real Redis.
 
-use std::net::SocketAddr;
-use std::process::Command;
-
 use crate::pacing::{all_served, shortest_pause};
 use crate::support::*;
 
 const FLEET: &str = "Mozilla/5.0 (compatible; Bytespider; spider-feedback@bytedance.com)";
 const CONNECTED: &str = "crawlgate_cluster_connected";
-const PASSWORD: &str = "sesame-1234";
-
-struct Redis {
-    address: SocketAddr,
-    process: Process,
-}
-
-impl Redis {
-    fn start(address: SocketAddr, options: &str) -> Self {
-        let options = format!("--bind 127.0.0.1 --port {} --requirepass {PASSWORD} {options}", address.port());
-        let process =
-            Process::start(Command::new("redis-server").args(options.split_whitespace()).args(["--save", ""]));
-        process.wait_for_output("Ready to accept connections");
-        Self { address, process }
-    }
-
-    fn query<T: redis::FromRedisValue>(&self, command: &mut redis::Cmd) -> T {
-        command.query(&mut redis::Client::open(url(self.address)).unwrap()).unwrap()
-    }
-}
-
-fn url(address: SocketAddr) -> String {
-    format!("redis://:{PASSWORD}@{address}")
-}
 
 struct Pair {
     redis: Redis,
@@ -42,7 +15,7 @@ struct Pair {
 impl Pair {
     fn start(robots: &str, config: &str) -> Self {
         let redis = Redis::start(free_address(), "");
-        let config = format!("cluster: {{redis: '{}'}}\n{config}", url(redis.address));
+        let config = redis.setting() + config;
         let site = Site::start(&config);
         site.origin.robots(robots);
         let pair = Self { other: site.another_node(&config), redis, site };
@@ -123,7 +96,7 @@ fn a_node_paces_alone_while_redis_stalls_says_so_once_and_rejoins() {
     pair.wait_until_connected();
     assert_eq!(pair.statuses("192.0.2.2"), [200, 429]);
     let said = pair.site.output();
-    assert!(said.matches("paces alone").count() == 1 && !said.contains(PASSWORD), "{said}");
+    assert!(said.matches("paces alone").count() == 1 && !said.contains(Redis::PASSWORD), "{said}");
 }
 
 #[test]
@@ -145,7 +118,7 @@ fn a_node_starts_without_redis_and_joins_it_over_tls_by_a_url_from_the_environme
     authority.issue(&setup.folder, "redis", &["localhost"]);
     let [cert, key] = ["redis.pem", "redis.key"].map(|name| setup.folder.path(name).display().to_string());
     let mut command = crawlgate(&["run", "--config", &setup.config("cluster: {redis: '${REDIS_URL}'}")]);
-    command.env("REDIS_URL", format!("rediss://:{PASSWORD}@localhost:{}", address.port()));
+    command.env("REDIS_URL", format!("rediss://:{}@localhost:{}", Redis::PASSWORD, address.port()));
     command.env("SSL_CERT_FILE", setup.folder.write("ca.pem", authority.pem()));
     let site = setup.start_command(&mut command);
     site.wait_for_output("paces alone");
@@ -154,7 +127,7 @@ fn a_node_starts_without_redis_and_joins_it_over_tls_by_a_url_from_the_environme
         format!("--tls-port {} --tls-cert-file {cert} --tls-key-file {key} --tls-auth-clients no", address.port());
     let _redis = Redis::start(free_address(), &tls);
     site.wait_for_metric(CONNECTED, &[], 1.0);
-    assert!(!site.output().contains(PASSWORD));
+    assert!(!site.output().contains(Redis::PASSWORD));
 }
 
 #[test]
@@ -164,9 +137,7 @@ fn a_slow_page_keeps_its_turn_while_its_node_lives_and_no_longer() {
     let _stuck =
         [crawl(&pair.site, "192.0.2.1").work(55_000).begin(), crawl(&pair.other, "192.0.2.2").work(55_000).begin()];
     pair.site.origin.wait_for_pages(2);
-    let third = pair
-        .site
-        .another_node(&format!("cluster: {{redis: '{}'}}\npacing: {{max_wait: 200ms}}", url(pair.redis.address)));
+    let third = pair.site.another_node(&(pair.redis.setting() + "pacing: {max_wait: 200ms}"));
     third.wait_for_metric(CONNECTED, &[], 1.0);
     pair.other.signal("KILL");
     assert_eq!(crawl(&third, "192.0.2.2").send().status, 429);

@@ -100,6 +100,14 @@ impl Process {
         eventually(&format!("the output has {text:?}"), || self.output().contains(text));
     }
 
+    /// User and system time so far.
+    pub fn cpu_time(&self) -> Duration {
+        const TICK: Duration = Duration::from_millis(10);
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.id())).unwrap();
+        let after_name = stat.rsplit_once(')').unwrap().1.split_whitespace();
+        TICK * after_name.skip(11).take(2).map(|ticks| ticks.parse::<u32>().unwrap()).sum()
+    }
+
     /// A number from `/proc/PID/status`, such as `VmRSS` or `VmHWM` (KiB), or `Threads`.
     pub fn statistic(&self, name: &str) -> u64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
