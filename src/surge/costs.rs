@@ -21,13 +21,15 @@ const ESTABLISHED: u32 = 3;
 /// Seconds. A site that has become slower for good is taken as it is after a few minutes; slow routes take longer.
 const MEMORY: f64 = 120.0;
 /// In an overload, what was known before a dip counts as this many of its answers, at most.
-const RELEARN: u32 = 32;
+const RELEARN: f64 = 32.0;
 
 /// How far an answer shows the unloaded time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Lesson {
     /// The origin's size is unknown, so the less was in flight, the more it counts.
     Calm,
+    /// The same, but the origin has lately been slow: it is queueing, or else slower for good.
+    Suspect,
     /// Load was lowered in order to measure it, as happens every `period` seconds.
     Dip { period: f64 },
     /// It may have queued. Less the origin's present `slowdown`, it is better than nothing.
@@ -48,16 +50,17 @@ struct Baseline {
 
 impl Baseline {
     fn learn(&mut self, mut log_time: f64, grant: &Grant, lesson: Lesson, now: Moment) {
-        let by_load = (f64::from(grant.load) + 1.0).powi(-2);
+        let mut by_load = (f64::from(grant.load) + 1.0).powi(-2);
         let mut known = self.weight.get(now, MEMORY.max(200.0 * self.time));
         match lesson {
             // On a big origin, the first few answers had far less beside them than all later ones, and would rule for good.
             Lesson::Calm if self.answers > 200 && self.doubt > 0.04 => known = known.min(16.0 * by_load),
             Lesson::Calm => {}
+            Lesson::Suspect => by_load *= 0.1,
             Lesson::Dip { period } => {
                 // A dip's answers count alike, however many they are. Its last ones are its slowest.
                 let lately = self.from_dips.add(1.0, now, period);
-                known = known.min((f64::from(self.answers.min(RELEARN)) + lately) * by_load);
+                known = known.min((self.doubt.recip().min(RELEARN) + lately) * by_load);
             }
             Lesson::Loaded { .. } if self.is_established() => return,
             Lesson::Loaded { slowdown } => log_time -= slowdown,
@@ -157,7 +160,8 @@ impl Costs {
             route.requests += 1;
             route.origin_seconds += took;
         }
-        let is_first_poll = !known.is_established() && self.all.is_established() && lesson == Lesson::Calm;
+        let is_first_poll =
+            !known.is_established() && self.all.is_established() && matches!(lesson, Lesson::Calm | Lesson::Suspect);
         if grant.claim.lingers || (is_first_poll && self.is_lingering(took)) {
             return None;
         }

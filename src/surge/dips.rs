@@ -31,7 +31,7 @@ impl Dips {
 
     pub fn backlog_is_gone(&mut self, pulse: &Pulse, now: Moment) {
         if self.first.start == Moment::NEVER {
-            self.first = now..now + Duration::from_secs_f64(pulse.span(5.0, 0.7).min(60.0));
+            self.first = now..now + Duration::from_secs_f64(pulse.span(10.0, 1.5).min(60.0));
         }
     }
 

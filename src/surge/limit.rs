@@ -7,9 +7,9 @@ use super::tally::Tally;
 use crate::moment::Moment;
 
 /// The slowdown, as a logarithm, that the limit is steered to: just enough to show that the origin is busy.
-const TARGET: f64 = 0.1;
-/// One failure in 300 weighs as much as the whole target.
-const FAILURE_WEIGHT: f64 = 300.0 * TARGET;
+const TARGET: f64 = 0.07;
+/// One failure in 300 weighs as much as a slowdown of a tenth.
+const FAILURE_WEIGHT: f64 = 30.0;
 
 #[derive(Debug)]
 pub(super) struct Limit {
@@ -72,10 +72,12 @@ impl Limit {
             self.dips.backlog_is_gone(pulse, now);
         }
 
+        // Were the target within the error of the unloaded times, an idle origin could look slow.
+        let target = TARGET + (0.6 * pulse.steady.bias(pulse.variance())).min(0.15);
         // What a backlog from before caused is no fault of the present limit.
         let from_before = 2.0 * (last.load() / (1.25 * self.slots + 3.0)).max(1.0).ln();
-        let slowdown = (last.slowdown() - from_before).max(last.slowdown().min(TARGET));
-        let error = (TARGET - slowdown - FAILURE_WEIGHT * last.failing()).clamp(-2.0, 0.5);
+        let slowdown = (last.slowdown() - from_before).max(last.slowdown().min(target));
+        let error = (target - slowdown - FAILURE_WEIGHT * last.failing()).clamp(-2.0, 0.5);
         // Few answers, or scattered ones, move it less. So do slow ones, as its effect shows only when they end.
         let by_evidence = 0.03 * (last.answers + last.failures.abs()) / pulse.variance().sqrt();
         let gain = by_evidence.min(0.4 * last.seconds / pulse.span(1.0, last.seconds));

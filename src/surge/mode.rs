@@ -58,10 +58,13 @@ impl Mode {
         let slowdown = pulse.recent.slowdown().max(0.0);
         match self {
             // Up to eight in flight always teach, as after a start in a flood there is nothing better.
-            Self::Calm(_) if grant.load <= 8 || slowdown <= 0.1 => Lesson::Calm,
-            Self::Calm(watch) if !any_waiting && !watch.is_flooded(pulse) => Lesson::Calm,
+            Self::Calm(watch) if (any_waiting || watch.is_flooded(pulse)) && grant.load > 8 && slowdown > 0.1 => {
+                Lesson::Loaded { slowdown }
+            }
+            Self::Calm(_) if slowdown > 0.3 && grant.load > 2 && pulse.is_settled() => Lesson::Suspect,
+            Self::Calm(_) => Lesson::Calm,
             Self::Overloaded(limit) if limit.had_room(grant, pulse) => Lesson::Dip { period: limit.dips.period() },
-            _ => Lesson::Loaded { slowdown },
+            Self::Overloaded(_) => Lesson::Loaded { slowdown },
         }
     }
 }

@@ -18,7 +18,7 @@ const SETTLED: f64 = 14.0;
 pub(super) struct Pulse {
     opened: Option<Moment>,
     /// Seconds since the first request.
-    age: f64,
+    pub age: f64,
     /// In seconds.
     pub beat: f64,
     /// The beat under way.
@@ -150,9 +150,10 @@ impl Pulse {
         self.scatter.count >= SETTLED
     }
 
-    /// Most of the very first requests are still `working` after 0.7 s. On a site that slow, only the fastest answers
+    /// The very first requests, of which some are still `working`, take well over a second each.
+    /// On a site that slow, only the fastest answers
     /// are in, which makes all later ones look slow, and nobody can be asked to wait for the rest.
     pub fn is_blind(&self, working: f64) -> bool {
-        self.age > 0.7 && self.scatter.count < (0.7 * working).min(SETTLED)
+        self.age > 0.7 && self.scatter.count < (working.min(8.0) * self.age / 1.3).min(SETTLED)
     }
 }

@@ -33,6 +33,11 @@ impl Tally {
         ratio(variance * (1.0 + self.doubts), self.answers).sqrt()
     }
 
+    /// The part of that error which more answers do not lessen.
+    pub fn bias(&self, variance: f64) -> f64 {
+        ratio(variance * self.doubts, self.answers).sqrt()
+    }
+
     /// The mean of what was in flight when the answered requests were sent.
     pub fn load(&self) -> f64 {
         ratio(self.loads, self.answers)

@@ -24,6 +24,8 @@ pub(super) struct Watch {
     lull: u32,
     /// This surge began before anything could be known about the origin, so it is let through.
     blind: bool,
+    /// Seconds that there has been a queue.
+    held: f64,
     /// The most that was lately in flight with no harm.
     proven: f64,
     /// Seconds that requests have been waiting for `proven` to rise.
@@ -80,8 +82,11 @@ impl Watch {
         self.follow_demand(pulse, present);
         // Early answers being the fast ones cannot explain answers five times as slow.
         let is_plain = pulse.is_slow() && pulse.recent.slowdown() > 1.6;
-        self.blind =
-            (self.blind && self.surplus > 0.0 && !is_plain) || (self.is_surging(pulse) && pulse.is_blind(working));
+        self.held = if waiting > 0.0 { self.held + pulse.last.seconds } else { 0.0 };
+        // After a start, usual traffic looks like a surge. It is not held for long on no evidence.
+        let is_unproven_start = self.held > 2.5 && pulse.age < self.held + 1.0 && !pulse.is_slow();
+        let goes_blind = self.is_surging(pulse) && (is_unproven_start || pulse.is_blind(working));
+        self.blind = goes_blind || (self.blind && self.surplus > 0.0 && !is_plain);
         self.follow_load(pulse, working, waiting);
 
         let is_backlog =

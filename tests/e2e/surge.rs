@@ -38,7 +38,7 @@ impl SmallSite {
         });
         site.origin.answer(WANTED, Response::new(200, "<html>the wanted article</html>"));
         for _ in 0..20 {
-            assert_eq!(site.get("/article/1?n=1").ip("192.0.2.1").send().status, 200);
+            assert_eq!(site.get("/article/1?n=1").host(&site.address.to_string()).ip("192.0.2.1").send().status, 200);
         }
         Self { site, frozen, swarming: AtomicBool::new(false) }
     }
@@ -57,7 +57,7 @@ impl SmallSite {
         thread::scope(|scope| {
             let _stop = Stop(self);
             for _ in 0..60 {
-                let (call, swarming) = (self.site.get("/article/2?n=2"), &self.swarming);
+                let (call, swarming) = (self.get("/article/2?n=2"), &self.swarming);
                 scope.spawn(move || {
                     while swarming.load(SeqCst) {
                         call.clone().ip(&new_address()).try_send().ok();
@@ -76,8 +76,13 @@ impl SmallSite {
         eventually("no stranger gets in", || (0..5).all(|_| self.stranger().send().status == 503));
     }
 
+    /// With the Host that a browser sends, which is part of the route.
+    fn get(&self, target: &str) -> Call {
+        self.site.get(target).host(&self.site.address.to_string())
+    }
+
     fn stranger(&self) -> Call {
-        self.site.get(WANTED).ip(&new_address())
+        self.get(WANTED).ip(&new_address())
     }
 }
 
@@ -96,15 +101,15 @@ fn in_a_flood_regulars_and_git_are_served_and_its_start_and_end_are_logged_once(
     let small = SmallSite::start("");
     small.under_swarm(|| {
         for _ in 0..3 {
-            let regular = small.site.get("/article/3?n=3").ip("192.0.2.1").send();
+            let regular = small.get("/article/3?n=3").ip("192.0.2.1").send();
             assert_eq!((regular.status, regular.header("set-cookie")), (200, None));
-            let git = small.site.get("/article/3?n=3").agent("git/2.50.0").ip(&new_address()).with("accept", "*/*");
+            let git = small.get("/article/3?n=3").agent("git/2.50.0").ip(&new_address()).with("accept", "*/*");
             assert_eq!(git.send().status, 200);
         }
         assert!(small.site.metric("crawlgate_requests_total", &[("verdict", "refused"), ("reason", "overload")]) > 0.0);
     });
     eventually("the end is logged", || {
-        small.site.get("/article/4?n=4").ip("192.0.2.1").send();
+        small.get("/article/4?n=4").ip("192.0.2.1").send();
         sleep(ms(200));
         small.site.output().contains("overload ended")
     });

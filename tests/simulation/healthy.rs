@@ -61,7 +61,13 @@ fn a_start_before_a_big_busy_slow_site_turns_nobody_away() {
 #[test]
 fn a_slower_release_is_no_overload_while_the_origin_keeps_up() {
     assert_no_alarm(Scenario { incident: Some((5.0, Incident::Deploy(3.0))), ..CALM });
-    assert_no_alarm(Scenario { incident: Some((5.0, Incident::Deploy(10.0))), workers: 200, people: 0.05, ..CALM });
+    assert_no_alarm(Scenario {
+        incident: Some((5.0, Incident::Deploy(10.0))),
+        workers: 200,
+        people: 0.05,
+        people_before: 0.05,
+        ..CALM
+    });
 }
 
 #[test]

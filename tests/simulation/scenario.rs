@@ -58,8 +58,9 @@ pub struct Scenario {
     pub spread: f64,
     /// The share of pages that fail whatever the load.
     pub flaky: f64,
-    /// The share of the origin that people keep busy. In the warm-up it is a quarter, at most.
+    /// The share of the origin that people keep busy, and the same in the warm-up.
     pub people: f64,
+    pub people_before: f64,
     /// The share of their views that are first visits.
     pub first_visits: f64,
     pub long_polls: f64,
@@ -88,6 +89,7 @@ pub const CALM: Scenario = Scenario {
     spread: 0.3,
     flaky: 0.0,
     people: 0.235,
+    people_before: 0.235,
     first_visits: 0.2,
     long_polls: 0.0,
     swarm: 0.0,

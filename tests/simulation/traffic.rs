@@ -43,7 +43,7 @@ pub fn visits(scenario: &Scenario, seed: u64) -> Vec<Visit> {
             visits.push(visit(s, &mut rng, at));
         }
     };
-    stream(s.rate(s.people.min(0.25), 0.2), -s.warm_up, 0.0, person);
+    stream(s.rate(s.people_before, 0.2), -s.warm_up, 0.0, person);
     stream(s.rate(s.people, 0.2), 0.0, s.seconds, person);
     stream(s.rate(s.swarm, s.swarm_costly), 0.0, s.seconds.min(s.swarm_ends), scraper);
     stream(s.rate(0.02, 0.2), 0.0, s.seconds, git);
@@ -82,7 +82,7 @@ fn person(s: &Scenario, rng: &mut Rng, at: f64) -> Visit {
     if rng.f64() < s.first_visits {
         return visit;
     }
-    let address = rng.u64(..((1.5 * s.rate(s.people.min(0.25), 0.2)) as u64).max(40));
+    let address = rng.u64(..((1.5 * s.rate(s.people.min(s.people_before), 0.2)) as u64).max(40));
     Visit { who: Who::Regular, address, agent: address % AGENTS, ..visit }
 }
 
