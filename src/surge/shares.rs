@@ -29,9 +29,10 @@ pub(super) struct Demand {
 }
 
 impl Demand {
-    /// Whether serving its whole crowd would leave most of the origin to others.
-    pub fn is_of_small_crowd(self, capacity: f64) -> bool {
-        self.all < capacity / 3.0
+    /// Whether serving its whole crowd would leave most of the origin to others, or it is a small part of all that is `asked`.
+    /// The latter holds on a node that others have left with little capacity.
+    pub fn is_of_small_crowd(self, capacity: f64, asked: f64) -> bool {
+        self.all < (capacity / 3.0).max(asked / 16.0)
     }
 
     /// Whether its cohort or its route is a small part of both the origin and the crowd. A swarm that rotates through

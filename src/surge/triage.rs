@@ -92,7 +92,7 @@ impl Triage {
         };
         let demand = crowd.charge(cohort, quote, memory, now);
         let is_minor = demand.is_minor(capacity);
-        let is_modest = lane == Lane::Bulk && (is_minor || demand.is_of_small_crowd(capacity));
+        let is_modest = lane == Lane::Bulk && (is_minor || demand.is_of_small_crowd(capacity, pulse.steady.asked()));
         Sorted { lane: if is_modest { Lane::Modest } else { lane }, weight: demand.weight(), is_minor, is_retry }
     }
 

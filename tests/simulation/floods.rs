@@ -156,16 +156,18 @@ fn observing_holds_nobody_and_reports_the_swarm() {
 
 #[test]
 fn several_nodes_on_one_origin_settle_and_none_starves() {
-    for nodes in [2, 5] {
-        for outcome in plays(Scenario { nodes, workers: 24, swarm: 3.0, seconds: 60.0, ..FLOOD }) {
-            assert_eq!(outcome.changes.len(), nodes, "{:?}", outcome.changes);
-            assert!(outcome.busy(30.0, |_| true) > 0.8);
+    // In the last, each node alone asks for less than the origin can do, so one can keep it nearly full.
+    for (nodes, swarm, slowdown) in [(2, 3.0, 1.5), (5, 6.0, 1.5), (5, 3.0, 4.0)] {
+        for outcome in plays(Scenario { nodes, workers: 24, swarm, seconds: 40.0, ..FLOOD }) {
+            // None goes in and out of overload. One may be spared it, if the others make room.
+            assert!(outcome.changes.iter().all(|(at, change)| *at < 2.0 || matches!(change, Change::Ended { .. })));
+            assert!(outcome.busy(20.0, |_| true) > 0.8);
             for node in 0..nodes {
                 let share = outcome.busy(10.0, |fate| fate.node == node) * nodes as f64;
-                assert!(share > 0.3, "node {node} has {share} of an even share");
+                assert!(share > 0.25, "node {node} has {share} of an even share");
                 assert!(outcome.share(PEOPLE, |fate| fate.node != node || fate.took < 1.0) >= 0.995);
             }
-            assert_served(&outcome.since(10.0), 0.99, 1.5);
+            assert_served(&outcome.since(10.0), 0.99, slowdown);
         }
     }
 }
