@@ -123,7 +123,8 @@ impl State {
             while let Some(counter) = self.mode.room(lane, load, &self.pulse, now)
                 && let Some((rank, waiter)) = self.queue.pop_first(lane)
             {
-                let grant = Grant::new(waiter.claim, counter, load, now);
+                let is_idle = waiter.claim.lingers && self.idlers.has_room(load.idle(), now);
+                let grant = Grant::new(waiter.claim, if is_idle { Counter::Idle } else { counter }, load, now);
                 self.queue.decide(rank, waiter, Ok(grant));
             }
         }

@@ -107,7 +107,7 @@ fn in_a_mild_flood() {
 
 #[test]
 fn long_polls_stay_open_through_a_flood() {
-    assert_all_served(Scenario { long_polls: 10.0, ..FLOOD }, 0.99, 1.5);
+    assert_all_served(Scenario { long_polls: 50.0, ..FLOOD }, 0.99, 1.5);
 }
 
 #[test]
@@ -142,6 +142,14 @@ fn tricks_gain_a_scraper_nothing() {
 fn a_scraper_that_reuses_addresses_loses_the_rank_of_a_regular() {
     for outcome in plays(Scenario { trick: Trick::ReusesAddresses, seconds: 60.0, ..FLOOD }) {
         assert!(outcome.since(20.0).prompt(PEOPLE) >= 0.9);
+    }
+}
+
+#[test]
+fn slow_work_passes_for_long_polls_only_at_first() {
+    let slow = Scenario { workers: 32, costly: 3.0, swarm_costly: 1.0, seconds: 120.0, ..FLOOD };
+    for outcome in plays(Scenario { trick: Trick::AsksAsAnApi, ..slow }) {
+        assert!(outcome.since(40.0).prompt(&[Who::Regular]) >= 0.95);
     }
 }
 

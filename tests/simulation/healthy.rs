@@ -28,6 +28,7 @@ fn a_rush_with_long_polls_is_no_overload() {
         assert_no_alarm(Scenario { workers, ..RUSH });
     }
     assert_no_alarm(Scenario { when_full: WhenFull::SlowsDown, ..RUSH });
+    assert_no_alarm(Scenario { long_polls: 100.0, ..RUSH });
 }
 
 #[test]
