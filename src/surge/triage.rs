@@ -63,7 +63,9 @@ impl Triage {
     }
 
     pub fn sort(&mut self, request: &Request, quote: Quote, mode: &Mode, pulse: &Pulse, now: Moment) -> Sorted {
-        let (history, spent) = self.visitors.charge(request.client(), request.pass.is_some(), quote.seconds, now);
+        // However costly its pages, a visitor may have a few.
+        let charge = quote.seconds.min(8.0 * pulse.beat);
+        let (history, spent) = self.visitors.charge(request.client(), request.pass.is_some(), charge, now);
         let is_retry = history == History::Returned;
         let cohort = self.cohort(request.cohort, is_retry);
         let (capacity, memory) = (mode.capacity(), memory(pulse));
@@ -101,7 +103,7 @@ impl Triage {
         let (capacity, memory) = (mode.capacity(), memory(pulse));
         let is_crowded = self.regulars.get(now, memory) / memory > 0.6 * capacity && working > 1.25 * capacity + 3.0;
         let step = if is_crowded { 0.9 } else { 1.005 };
-        self.ration = if mode.is_overloaded() { (self.ration * step).clamp(0.001, 1.0) } else { 1.0 };
+        self.ration = if mode.is_overloaded() { (self.ration * step).clamp(0.05, 1.0) } else { 1.0 };
     }
 
     fn cohort(&mut self, cohort: u64, is_retry: bool) -> Option<u64> {
