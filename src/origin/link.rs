@@ -9,12 +9,14 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
+use bytes::BytesMut;
+use http::StatusCode;
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 
 use crate::clock;
 use crate::moment::Moment;
-use crate::net::{Alarm, Socket, Stall};
+use crate::net::{self, Alarm, Socket, Stall};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -39,6 +41,10 @@ struct Wire {
     phase: Phase,
     write_patience: Duration,
     flushes_before_reading: u8,
+    /// Of this request's response, once its first line has come.
+    status: Option<u16>,
+    /// Read while a write was blocked, and not yet handed on.
+    read_ahead: BytesMut,
     alarm: Alarm,
     reading: Stall,
     writing: Stall,
@@ -46,9 +52,20 @@ struct Wire {
 
 impl Link {
     pub fn new(socket: Socket, write_patience: Duration) -> Self {
-        let (alarm, reading, writing) = Default::default();
+        let (status, read_ahead, alarm, reading, writing) = Default::default();
         let (opened, phase) = (clock::now(), Phase::Sending);
-        let wire = Wire { socket, opened, phase, write_patience, flushes_before_reading: 0, alarm, reading, writing };
+        let wire = Wire {
+            socket,
+            opened,
+            phase,
+            write_patience,
+            flushes_before_reading: 0,
+            status,
+            read_ahead,
+            alarm,
+            reading,
+            writing,
+        };
         Self(Arc::new(Mutex::new(wire)))
     }
 
@@ -57,7 +74,11 @@ impl Link {
     }
 
     pub fn enter(&self, phase: Phase) {
-        self.0.lock().phase = phase;
+        let mut wire = self.0.lock();
+        wire.phase = phase;
+        if phase == Phase::Sending {
+            wire.status = None;
+        }
     }
 
     pub fn opened(&self) -> Moment {
@@ -76,15 +97,46 @@ impl Link {
         Pin::new(&mut self.0.lock().socket).poll_read(&mut context, &mut ReadBuf::new(&mut [0])).is_pending()
     }
 
-    /// Waits for the status of a response that Pingora has given up on.
+    /// Waits for the status of a response that Pingora has given up on, and may already have read.
     pub async fn late_status(&mut self) -> Option<u16> {
-        let mut start = *b"HTTP/1.1 200";
-        self.read_exact(&mut start).await.ok()?;
-        http::StatusCode::from_bytes(start.strip_prefix(b"HTTP/1.")?.get(2..)?).ok().map(|status| status.as_u16())
+        let mut scrap = vec![0; 1024];
+        while self.0.lock().status.is_none() && self.read(&mut scrap).await.ok()? > 0 {}
+        self.0.lock().status
     }
 }
 
+/// The first status in these bytes that is not an interim one.
+fn final_status(received: &[u8]) -> Option<u16> {
+    let status = |line: &[u8]| StatusCode::from_bytes(line.strip_prefix(b"HTTP/1.")?.get(2..5)?).ok();
+    let is_final = |status: &StatusCode| !status.is_informational() || *status == StatusCode::SWITCHING_PROTOCOLS;
+    let lines = std::iter::once(0).chain(memchr::memchr_iter(b'\n', received).map(|end| end + 1));
+    lines.filter_map(|start| status(&received[start..])).find(is_final).map(|status| status.as_u16())
+}
+
 impl Wire {
+    fn poll_socket(&mut self, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        if net::hand_on(&mut self.read_ahead, buffer) {
+            return Poll::Ready(Ok(()));
+        }
+        let before = buffer.filled().len();
+        match ready!(Pin::new(&mut self.socket).poll_read(context, buffer)) {
+            // Many servers close TLS without notice. HTTP's own framing shows whether anything is missing.
+            Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Poll::Ready(Err(error)),
+            _ => self.status = self.status.or_else(|| final_status(&buffer.filled()[before..])),
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    /// Whether the origin has stopped reading an upload because it has refused it. Pingora reads
+    /// nothing while it writes, and would wait out the time-out.
+    fn has_refused(&mut self, context: &mut Context) -> bool {
+        if self.status.is_none() && self.read_ahead.is_empty() {
+            let _pending = net::read_ahead(&mut self.socket, &mut self.read_ahead, context);
+            self.status = final_status(&self.read_ahead);
+        }
+        self.status.is_some_and(|status| status >= 300)
+    }
+
     fn limit<T>(
         &mut self,
         context: &mut Context,
@@ -119,11 +171,7 @@ impl AsyncRead for Link {
             _ if wire.flushes_before_reading > 0 => return Poll::Pending,
             _ => {}
         }
-        let progress = match Pin::new(&mut wire.socket).poll_read(context, buffer) {
-            // Many servers close TLS without notice. HTTP's own framing shows whether anything is missing.
-            Poll::Ready(Err(error)) if error.kind() == io::ErrorKind::UnexpectedEof => Poll::Ready(Ok(())),
-            progress => progress,
-        };
+        let progress = wire.poll_socket(context, buffer);
         let deadline = match wire.phase {
             Phase::Awaiting(deadline) => deadline,
             Phase::Receiving(patience) => wire.reading.deadline(&progress, patience),
@@ -137,6 +185,9 @@ impl AsyncWrite for Link {
     fn poll_write(self: Pin<&mut Self>, context: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
         let wire = &mut *self.0.lock();
         let progress = Pin::new(&mut wire.socket).poll_write(context, data);
+        if progress.is_pending() && wire.has_refused(context) {
+            return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into()));
+        }
         wire.limit_write(context, progress)
     }
 

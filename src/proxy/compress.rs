@@ -17,7 +17,7 @@ use crate::identity::{Agent, Class};
 const LEVEL: u32 = 3;
 
 /// The items of a comma-separated header.
-fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
+pub fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
     headers
         .get_all(name)
         .into_iter()
@@ -48,6 +48,20 @@ fn is_text(headers: &HeaderMap) -> bool {
     })
 }
 
+/// Tells caches that other clients may get other bytes.
+pub fn mark_as_varying(response: &mut ResponseHeader) -> Result<()> {
+    let headers = &response.headers;
+    let varies = items(headers, header::VARY).any(|name| name == "*" || name.eq_ignore_ascii_case("accept-encoding"));
+    // A strong tag promises the same bytes.
+    if let Some(tag) = headers.get(header::ETAG).map(HeaderValue::as_bytes).filter(|tag| tag.starts_with(b"\"")) {
+        response.insert_header("ETag", [b"W/", tag].concat())?;
+    }
+    if !varies {
+        response.append_header("Vary", "Accept-Encoding")?;
+    }
+    Ok(())
+}
+
 pub struct Compressor {
     encoder: GzEncoder<Vec<u8>>,
     /// The origin gave no length, so it may be sending the page as it makes it.
@@ -65,15 +79,7 @@ impl Compressor {
         {
             return Ok(None);
         }
-        let varies =
-            items(headers, header::VARY).any(|name| name == "*" || name.eq_ignore_ascii_case("accept-encoding"));
-        // A strong tag promises the same bytes.
-        if let Some(tag) = headers.get(header::ETAG).map(HeaderValue::as_bytes).filter(|tag| tag.starts_with(b"\"")) {
-            response.insert_header("ETag", [b"W/", tag].concat())?;
-        }
-        if !varies {
-            response.append_header("Vary", "Accept-Encoding")?;
-        }
+        mark_as_varying(response)?;
         let streaming = response.remove_header(&header::CONTENT_LENGTH).is_none();
         response.remove_header(&header::ACCEPT_RANGES);
         response.insert_header(header::CONTENT_ENCODING, "gzip")?;

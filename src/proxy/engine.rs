@@ -24,10 +24,15 @@ use pingora_core::{Error, Result};
 use pingora_http::{RequestHeader, ResponseHeader};
 use pingora_proxy::{FailToProxy, HttpProxy, ProxyHttp, Session};
 
+use tokio::sync::watch;
+
 use super::exchange::Exchange;
 use super::{Proxy, forward, response};
 use crate::net;
 use crate::origin::Link;
+
+/// What Pingora allows on HTTP/1.
+const UPLOAD_PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Engine {
     pingora: Arc<HttpProxy<Hooks>>,
@@ -64,6 +69,27 @@ impl Engine {
         carrier.set_connection_user_context(Some(Box::<Admitted>::new((session, exchange))));
         self.pingora.process_new_http(carrier, &self.stopping)
     }
+
+    /// Pingora times out a stalled upload only on HTTP/1.
+    pub(super) async fn forward_upload(
+        &self,
+        session: Box<ServerSession>,
+        mut exchange: Box<Exchange>,
+    ) -> Option<ReusedHttpStream> {
+        let patience = UPLOAD_PATIENCE.max(exchange.setup.config.origin_timeout);
+        let mut progress = exchange.upload.insert(watch::Sender::new(())).subscribe();
+        let stalled = async {
+            while let Ok(changed) = tokio::time::timeout(patience, progress.changed()).await {
+                if changed.is_err() {
+                    std::future::pending().await
+                }
+            }
+        };
+        tokio::select! {
+            reused = self.forward(session, exchange) => reused,
+            () = stalled => None,
+        }
+    }
 }
 
 fn begun(exchange: &mut Option<Box<Exchange>>) -> Result<&mut Exchange> {
@@ -95,6 +121,7 @@ impl ProxyHttp for Hooks {
         static PEER: LazyLock<HttpPeer> =
             LazyLock::new(|| HttpPeer::new(std::net::SocketAddr::from(([0; 4], 0)), false, String::new()));
         let exchange = begun(exchange)?;
+        exchange.caller.let_close_end_request(false);
         let link = exchange.visit()?.connect(&self.0.pool, session).await?;
         let mut peer = Box::new(PEER.clone());
         peer.options.custom_l4 = Some(Arc::new(link));
@@ -116,15 +143,12 @@ impl ProxyHttp for Hooks {
 
     async fn request_body_filter(
         &self,
-        _: &mut Session,
+        session: &mut Session,
         _: &mut Option<Bytes>,
         end: bool,
         exchange: &mut Self::CTX,
     ) -> Result<()> {
-        if end {
-            begun(exchange)?.visit()?.sent();
-        }
-        Ok(())
+        forward::note_body(session, end, begun(exchange)?)
     }
 
     async fn response_filter(

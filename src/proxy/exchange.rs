@@ -36,6 +36,8 @@ pub struct Exchange {
     /// In observe mode, the pacing that is not applied.
     pub rehearsal: Option<Box<Plan>>,
     pub visit: Option<Visit>,
+    /// Told of each piece of an HTTP/2 upload, and dropped at its end.
+    pub upload: Option<tokio::sync::watch::Sender<()>>,
     pub compressor: Option<Box<Compressor>>,
     /// See [`Proxy::has_work`].
     pub work: Option<Arc<()>>,

@@ -3,8 +3,10 @@
 use http::header::{self, HeaderName, HeaderValue};
 use http::{HeaderMap, Version};
 use pingora_core::Result;
+use pingora_core::protocols::http::ServerSession;
 use pingora_http::RequestHeader;
 
+use super::Expecting;
 use super::exchange::Exchange;
 use super::head::{self, FORWARDED_FOR};
 
@@ -44,6 +46,19 @@ pub fn prepare(request: &mut RequestHeader, version: Version, exchange: &mut Exc
     if version == Version::HTTP_10 && head::written_authority(request).is_none() {
         request.insert_header(header::HOST, exchange.visit()?.origin.url.authority())?;
     }
+    Ok(())
+}
+
+/// A piece of the body, or with `end` the last, is on its way.
+pub fn note_body(session: &ServerSession, end: bool, exchange: &mut Exchange) -> Result<()> {
+    if end && !session.was_upgraded() {
+        exchange.upload = None;
+        if exchange.caller.expecting() == Expecting::Data {
+            exchange.caller.expect(Expecting::Nothing { close_ends: false });
+        }
+        exchange.visit()?.sent();
+    }
+    exchange.upload.iter().for_each(|progress| progress.send_replace(()));
     Ok(())
 }
 

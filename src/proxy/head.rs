@@ -32,6 +32,8 @@ pub struct Marks {
     pub authorization: bool,
     pub signature: bool,
     pub expects: bool,
+    /// A transfer coding besides chunked, which Pingora would drop without decoding the body.
+    pub coded_body: bool,
 }
 
 impl Head {
@@ -68,9 +70,12 @@ impl Marks {
                 | "proxy-authorization"
                 | "te"
                 | "trailer"
-                | "transfer-encoding"
                 | "upgrade"
                 | "http2-settings" => marks.hop_by_hop = true,
+                "transfer-encoding" => {
+                    marks.hop_by_hop = true;
+                    marks.coded_body |= !value.as_bytes().eq_ignore_ascii_case(b"chunked");
+                }
                 "authorization" => marks.authorization = true,
                 "signature-agent" => marks.signature = true,
                 "expect" => marks.expects = true,

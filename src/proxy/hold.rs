@@ -8,11 +8,10 @@ use std::time::Duration;
 use http::{StatusCode, header};
 use pingora_core::protocols::http::ServerSession;
 
-use super::Proxy;
 use super::exchange::Exchange;
-use super::head::Marks;
 use super::intake::Stop;
 use super::reply::Reply;
+use super::{Expecting, Proxy};
 use crate::clock;
 use crate::lookup::cluster::{Booking, Cluster, Lease};
 use crate::moment::Moment;
@@ -86,7 +85,7 @@ impl Proxy {
         let turn = wait(pacer, place.ticket.insert(ticket), lease.as_mut(), &mut waited_for);
         let ended = tokio::select! {
             biased;
-            ended = unless_gone(session, exchange.head.marks, turn) => Some(ended),
+            ended = unless_gone(session, exchange, turn) => Some(ended),
             () = self.stopped() => None,
         };
         let now = clock::now();
@@ -144,17 +143,17 @@ async fn wait(
 /// Runs `waiting` unless the client hangs up first, which nothing else would notice.
 pub async fn unless_gone<T>(
     session: &mut ServerSession,
-    marks: Marks,
+    exchange: &Exchange,
     waiting: impl Future<Output = T>,
 ) -> Result<T, Gone> {
     tokio::select! {
         biased;
-        () = hang_up(session, marks) => Err(Gone),
+        () = hang_up(session, exchange) => Err(Gone),
         done = waiting => Ok(done),
     }
 }
 
-async fn hang_up(session: &mut ServerSession, marks: Marks) {
+async fn hang_up(session: &mut ServerSession, exchange: &Exchange) {
     if let Some(closed) = session.watch_h2_stream_close() {
         closed.await.ok();
         return;
@@ -162,10 +161,16 @@ async fn hang_up(session: &mut ServerSession, marks: Marks) {
     if !session.is_body_done() {
         // A hang-up shows only behind the body, so a large one hides it.
         let length = session.get_header(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<u64>().ok());
-        if marks.expects || length.is_none_or(|length| length > BUFFERED_BODY) {
+        if exchange.head.marks.expects || length.is_none_or(|length| length > BUFFERED_BODY) {
             return std::future::pending().await;
         }
         session.enable_retry_buffering();
+        while !session.is_body_done() {
+            if session.read_request_body().await.is_err() {
+                return;
+            }
+        }
+        exchange.caller.expect(Expecting::Nothing { close_ends: true });
     }
-    while session.read_body_or_idle(false).await.is_ok() {}
+    session.read_body_or_idle(true).await.ok();
 }

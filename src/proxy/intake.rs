@@ -69,6 +69,9 @@ impl Proxy {
             return Err(Reply::error(StatusCode::BAD_REQUEST, "The request's target or Host is malformed.\n"));
         };
         let head = Head::read(request, caller, &setup.config);
+        if head.marks.coded_body {
+            return Err(Reply::error(StatusCode::NOT_IMPLEMENTED, "The only transfer coding understood is chunked.\n"));
+        }
         let Some(destination) = setup.destination(head.scheme, authority) else {
             self.recorder.count(Incident::UnknownHost);
             return Err(Reply::error(StatusCode::MISDIRECTED_REQUEST, "No site is served here under this name.\n"));
@@ -89,6 +92,7 @@ impl Proxy {
             held: Duration::ZERO,
             rehearsal: None,
             visit: None,
+            upload: None,
             compressor: None,
             work: Some(self.work.clone()),
         }));
@@ -196,7 +200,7 @@ impl Proxy {
             Arrival::Shed(shed) => Err(shed),
             Arrival::Queued(waiting) => {
                 exchange.judge(Verdict::Held.because(Reason::Overload));
-                let admitted = Box::pin(unless_gone(session, exchange.head.marks, waiting.turn())).await;
+                let admitted = Box::pin(unless_gone(session, exchange, waiting.turn())).await;
                 exchange.held += clock::now().since(now);
                 admitted?
             }

@@ -19,7 +19,7 @@ mod visit;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub use caller::Caller;
+pub use caller::{Caller, Expecting};
 pub use engine::Engine;
 use http::StatusCode;
 use pingora_core::ErrorType;
@@ -57,7 +57,8 @@ impl Proxy {
         mut session: Box<ServerSession>,
     ) -> Option<ReusedHttpStream> {
         match session.read_request().await {
-            Ok(true) => caller.header_read(!session.is_body_empty()),
+            Ok(true) if session.is_body_empty() => caller.expect(Expecting::Nothing { close_ends: true }),
+            Ok(true) => caller.expect(Expecting::Data),
             Ok(false) => return None,
             Err(error) => {
                 Box::pin(self.reject(&mut session, error.etype)).await;
@@ -66,6 +67,9 @@ impl Proxy {
         }
         let mut exchange = None;
         match self.take_in(&mut session, caller, &mut exchange).await {
+            Ok(()) if caller.is_http2() && !session.is_body_done() => {
+                return Box::pin(engine.forward_upload(session, exchange?)).await;
+            }
             Ok(()) => return engine.forward(session, exchange?).await,
             Err(Stop::Reply(reply)) => self.send(&mut session, reply).await,
             Err(Stop::Gone) => session.set_keepalive(None),
@@ -88,6 +92,11 @@ impl Proxy {
             Reply::error(StatusCode::BAD_REQUEST, "The request is malformed.\n").write(session, true).await.ok();
         }
         session.shutdown().await;
+    }
+
+    /// Keeps the process from exiting while it is held.
+    pub fn work(&self) -> &Arc<()> {
+        &self.work
     }
 
     /// Whether there are requests worth waiting for before the process exits.

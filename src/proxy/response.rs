@@ -12,11 +12,11 @@ use pingora_core::protocols::http::ServerSession;
 use pingora_core::{Error, ErrorSource, ErrorType, Result};
 use pingora_http::ResponseHeader;
 
-use super::Proxy;
 use super::compress::{self, Compressor};
 use super::exchange::Exchange;
 use super::reply::Reply;
 use super::visit::Visit;
+use super::{Expecting, Proxy};
 use crate::admin::Incident;
 use crate::clock;
 use crate::origin::Phase;
@@ -34,18 +34,21 @@ impl Proxy {
     ) -> Result<()> {
         let old_client = session.req_header().version == Version::HTTP_10;
         let tunnel = response.status == StatusCode::SWITCHING_PROTOCOLS;
-        if response.status.is_informational() && !tunnel {
+        let interim = response.status.is_informational() && !tunnel;
+        // A `100 Continue` comes before the body by design, and is no reason to close.
+        session.set_close_on_response_before_downstream_finish(!interim);
+        if interim {
             session.set_ignore_info_resp(old_client);
             return Ok(());
         }
         let (status, paced) = (response.status.as_u16(), exchange.rehearsal.is_some());
+        let half_closed = exchange.caller.has_closed();
         let visit = exchange.visit()?;
         visit.answered(Some(status), if paced || visit.is_paced() { retry_after(response) } else { Duration::ZERO });
         self.node.pacer.responded(visit.host, status);
 
         let has_body = tunnel || has_body(session, response);
         let endless = tunnel || compress::is_event_stream(response);
-        let half_closed = session.as_http1().is_some_and(|session| session.is_half_closed());
         visit.enter(match has_body {
             false => Phase::Finished,
             // It may as well have left, and from here on that would go unnoticed.
@@ -53,9 +56,14 @@ impl Proxy {
             true if endless => Phase::Receiving(Duration::MAX),
             true => Phase::Receiving(BODY_PATIENCE.max(visit.origin.timeout)),
         });
-        session.set_abort_on_close(!half_closed);
         if endless || !has_body {
             visit.end_turn();
+        }
+        // A close is otherwise noticed at the next write, which for these may be too late.
+        let close_ends = (endless || visit.is_paced()) && !half_closed;
+        exchange.caller.let_close_end_request(close_ends);
+        if tunnel {
+            exchange.caller.expect(Expecting::Data);
         }
         if endless {
             session.set_read_timeout(None);
@@ -64,14 +72,20 @@ impl Proxy {
             session.set_keepalive(None);
         }
 
-        if has_body && !endless && compress::is_wanted(session.req_header(), &exchange.agent) {
-            exchange.compressor = Compressor::start(response)?;
+        if !endless && compress::is_wanted(session.req_header(), &exchange.agent) {
+            if has_body {
+                exchange.compressor = Compressor::start(response)?;
+            } else if response.status == StatusCode::NOT_MODIFIED {
+                compress::mark_as_varying(response)?;
+            }
         }
         if let Some(directives) = exchange.robots_tag.take() {
             response.append_header("X-Robots-Tag", directives)?;
         }
-        response.remove_header(&KEEP_ALIVE);
-        response.set_version(Version::HTTP_11);
+        if !tunnel {
+            remove_hop_by_hop(response);
+            response.set_version(Version::HTTP_11);
+        }
         if old_client {
             // Such a client cannot read chunks. The body then ends with the connection.
             response.remove_header(&header::TRANSFER_ENCODING);
@@ -126,6 +140,20 @@ pub fn pass_on_body(body: &mut Option<Bytes>, end: bool, exchange: &mut Exchange
         visit.end_turn_if_overdue();
     }
     Ok(())
+}
+
+/// What `Connection` names is about the origin's connection, not the client's.
+fn remove_hop_by_hop(response: &mut ResponseHeader) {
+    let Some(connection) = response.headers.get(header::CONNECTION) else { return };
+    if connection.as_bytes().eq_ignore_ascii_case(b"keep-alive") {
+        response.remove_header(&KEEP_ALIVE);
+        return;
+    }
+    let named = compress::items(&response.headers, header::CONNECTION).filter_map(|name| name.parse().ok());
+    let is_framing = |name: &HeaderName| name == header::CONTENT_LENGTH || name == header::TRANSFER_ENCODING;
+    for name in named.filter(|name| !is_framing(name)).collect::<Vec<_>>() {
+        response.remove_header(&name);
+    }
 }
 
 fn has_body(session: &ServerSession, response: &ResponseHeader) -> bool {

@@ -52,8 +52,6 @@ impl Visit {
         if session.is_upgrade_req() && session.is_body_empty() {
             link.expect_upgrade();
         }
-        // A client that only closes its sending side still wants its answer.
-        session.set_abort_on_close(false);
         Ok(self.link.insert(link).clone())
     }
 

@@ -4,17 +4,17 @@
 use std::future::poll_fn;
 use std::io::{self, IoSlice};
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use bytes::{Buf, BytesMut};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
+use bytes::BytesMut;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use crate::clock;
 use crate::moment::Moment;
-use crate::net::{Alarm, Socket, Stall};
-use crate::proxy::Caller;
+use crate::net::{self, Alarm, Socket, Stall};
+use crate::proxy::{Caller, Expecting};
 
 /// For a whole header: from its first byte, or from the connection's start for the first one.
 pub const HEADER_TIME: Duration = Duration::from_secs(30);
@@ -23,8 +23,12 @@ pub const MAX_HEADER_BYTES: usize = 64 * 1024;
 pub const IDLE_TIME: Duration = Duration::from_secs(75);
 /// How long a client may read nothing of a response.
 pub const WRITE_PATIENCE: Duration = Duration::from_secs(60);
-/// Closing on unread bytes resets a connection, and can take the response with it.
-const LINGER: Duration = Duration::from_secs(2);
+/// A byte from the client to a closed socket resets the connection, and takes with it what has not been
+/// delivered. Where that could matter, reading goes on until the client closes or falls silent.
+const LINGER_SILENCE: Duration = Duration::from_secs(5);
+const LINGER_LIMIT: Duration = Duration::from_secs(30);
+/// What a new connection delivers in its first round trip.
+const DELIVERED_AT_ONCE: usize = 14 * 1024;
 /// Smaller writes are gathered. Copying larger ones would cost more than the system call saved.
 const GATHER_BYTES: usize = 8 * 1024;
 
@@ -36,60 +40,72 @@ const TOO_LARGE: &str =
 pub struct Connection {
     socket: Socket,
     caller: Arc<Caller>,
-    http2: bool,
-    /// Read to tell the version, and not yet handed on.
+    /// Read to tell the version or to notice a hang-up, and not yet handed on.
     unread: BytesMut,
     unsent: Vec<u8>,
+    sent: usize,
     header: HeaderWatch,
     alarm: Alarm,
     writing: Stall,
-    lingers_until: Option<Moment>,
+    work: Weak<()>,
+    linger: Option<Linger>,
+}
+
+struct Linger {
+    until: Moment,
+    reading: Stall,
+    _work: Option<Arc<()>>,
 }
 
 /// The header that is being waited for.
 struct HeaderWatch {
-    /// See [`Caller::awaited_header`].
     number: u32,
     bytes: usize,
     deadline: Moment,
 }
 
 impl Connection {
-    pub fn new(socket: Socket, caller: Arc<Caller>, accepted: Moment) -> Self {
+    /// `work` is held while the end of a response may still be on its way.
+    pub fn new(socket: Socket, caller: Arc<Caller>, accepted: Moment, work: Weak<()>) -> Self {
         let (unread, unsent, alarm, writing) = Default::default();
         let header = HeaderWatch { number: 0, bytes: 0, deadline: accepted + HEADER_TIME };
-        Self { socket, caller, http2: false, unread, unsent, header, alarm, writing, lingers_until: None }
+        Self { socket, caller, unread, unsent, sent: 0, header, alarm, writing, work, linger: None }
     }
 
-    /// Waits for the first bytes, and says whether they are HTTP/2's. That also serves clients that use
+    /// Waits for the first bytes, and notes whether they are HTTP/2's. That also serves clients that use
     /// it without TLS, and a silent connection costs no more than this.
-    pub async fn speaks_http2(&mut self) -> io::Result<bool> {
+    pub async fn tell_version(&mut self) -> io::Result<()> {
         const PREFACE: &[u8] = b"PRI * HTTP/2";
         while PREFACE.starts_with(&self.unread) && self.unread.len() < PREFACE.len() {
-            self.unread.reserve(2048);
             let read = poll_fn(|context| {
-                let progress = std::pin::pin!(self.socket.read_buf(&mut self.unread)).poll(context);
+                let progress = net::read_ahead(&mut self.socket, &mut self.unread, context);
                 self.alarm.limit(context, progress, self.header.deadline)
             });
             if read.await? == 0 {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }
         }
-        self.http2 = self.unread.starts_with(PREFACE);
-        Ok(self.http2)
+        self.caller.set_http2(self.unread.starts_with(PREFACE));
+        Ok(())
     }
 
     fn poll_socket(&mut self, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        if self.unread.is_empty() {
-            return Pin::new(&mut self.socket).poll_read(context, buffer);
+        if net::hand_on(&mut self.unread, buffer) {
+            return Poll::Ready(Ok(()));
         }
-        let length = self.unread.len().min(buffer.remaining());
-        buffer.put_slice(&self.unread[..length]);
-        self.unread.advance(length);
-        if self.unread.is_empty() {
-            self.unread = BytesMut::new();
+        Pin::new(&mut self.socket).poll_read(context, buffer)
+    }
+
+    /// Ends only when the client has left. Pingora would stop looking at the first byte of a pipelined
+    /// request, and would take any close for a hang-up.
+    fn poll_hang_up(&mut self, context: &mut Context, close_ends: bool) -> Poll<io::Result<()>> {
+        while self.unread.len() < MAX_HEADER_BYTES {
+            if ready!(net::read_ahead(&mut self.socket, &mut self.unread, context))? == 0 {
+                self.caller.note_close();
+                return if close_ends { Poll::Ready(Ok(())) } else { Poll::Pending };
+            }
         }
-        Poll::Ready(Ok(()))
+        Poll::Pending
     }
 
     fn poll_header(&mut self, number: u32, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
@@ -97,7 +113,7 @@ impl Connection {
             self.header = HeaderWatch { number, bytes: 0, deadline: clock::now() + IDLE_TIME };
         }
         // Pingora asks for more only while the header is incomplete.
-        if self.header.bytes >= MAX_HEADER_BYTES && !self.http2 {
+        if self.header.bytes >= MAX_HEADER_BYTES && !self.caller.is_http2() {
             return self.reject(context, TOO_LARGE);
         }
         let before = buffer.filled().len();
@@ -115,7 +131,7 @@ impl Connection {
             return progress;
         }
         ready!(self.alarm.poll(context, self.header.deadline));
-        self.reject(context, if self.header.bytes == 0 || self.http2 { "" } else { TOO_SLOW })
+        self.reject(context, if self.header.bytes == 0 || self.caller.is_http2() { "" } else { TOO_SLOW })
     }
 
     /// Answers a header that Pingora is not to finish reading.
@@ -138,7 +154,9 @@ impl Connection {
                 (only, []) | ([], only) => socket.poll_write(context, only),
                 (first, second) => socket.poll_write_vectored(context, &[IoSlice::new(first), IoSlice::new(second)]),
             };
-            match ready!(self.limit_write(context, progress))? {
+            let sent = ready!(self.limit_write(context, progress))?;
+            self.sent = self.sent.saturating_add(sent);
+            match sent {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
                 sent if sent < self.unsent.len() => drop(self.unsent.drain(..sent)),
                 // Freed, so that an idle connection holds no buffer.
@@ -151,13 +169,12 @@ impl Connection {
         Poll::Ready(Ok(0))
     }
 
-    fn poll_linger(&mut self, context: &mut Context, until: Moment) -> Poll<io::Result<()>> {
-        let mut scrap = [0; 4096];
-        while clock::now() < until {
-            let mut buffer = ReadBuf::new(&mut scrap);
-            let progress = Pin::new(&mut self.socket).poll_read(context, &mut buffer);
-            ready!(self.alarm.limit(context, progress, until))?;
-            if buffer.filled().is_empty() {
+    fn poll_linger(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
+        while let Some(linger) = self.linger.as_mut().filter(|linger| clock::now() < linger.until) {
+            self.unread.clear();
+            let progress = net::read_ahead(&mut self.socket, &mut self.unread, context);
+            let deadline = linger.reading.deadline(&progress, LINGER_SILENCE);
+            if ready!(self.alarm.limit(context, progress, deadline))? == 0 {
                 break;
             }
         }
@@ -165,11 +182,11 @@ impl Connection {
     }
 }
 
-/// Pingora would escape the space, and send the origin a target that the client never wrote.
+/// Pingora would escape it, and send the origin a target that the client never wrote.
 fn has_space_in_target(header: &[u8]) -> bool {
-    let line = &header[..memchr::memchr(b'\r', header).unwrap_or(0)];
+    let line = header[..memchr::memchr(b'\n', header).unwrap_or(0)].trim_ascii_end();
     let start = line.strip_suffix(b" HTTP/1.1").or(line.strip_suffix(b" HTTP/1.0"));
-    start.is_some_and(|start| memchr::memchr_iter(b' ', start).nth(1).is_some())
+    start.is_some_and(|start| memchr::memchr2_iter(b' ', b'\t', start).nth(1).is_some())
 }
 
 impl AsyncRead for Connection {
@@ -178,9 +195,10 @@ impl AsyncRead for Connection {
         if !self.unsent.is_empty() {
             let _pending = self.as_mut().poll_flush(context)?;
         }
-        match self.caller.awaited_header() {
-            Some(number) => self.poll_header(number, context, buffer),
-            None => self.poll_socket(context, buffer),
+        match self.caller.expecting() {
+            Expecting::Header(number) => self.poll_header(number, context, buffer),
+            Expecting::Data => self.poll_socket(context, buffer),
+            Expecting::Nothing { close_ends } => self.poll_hang_up(context, close_ends),
         }
     }
 }
@@ -204,20 +222,19 @@ impl AsyncWrite for Connection {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        if let Some(until) = self.lingers_until {
-            return self.poll_linger(context, until);
+        if self.linger.is_none() {
+            ready!(self.as_mut().poll_flush(context))?;
+            let undelivered = self.sent > DELIVERED_AT_ONCE;
+            let may_send = !matches!(self.caller.expecting(), Expecting::Nothing { .. }) || !self.unread.is_empty();
+            // Otherwise closing the socket says as much, and saves a system call.
+            if undelivered || may_send || self.caller.tls {
+                let progress = Pin::new(&mut self.socket).poll_shutdown(context);
+                ready!(self.limit_write(context, progress))?;
+            }
+            let work = self.work.upgrade().filter(|_| undelivered);
+            let linger = || Linger { until: clock::now() + LINGER_LIMIT, reading: Stall::default(), _work: work };
+            self.linger = (undelivered || may_send).then(linger);
         }
-        ready!(self.as_mut().poll_flush(context))?;
-        let lingers = self.caller.may_be_sending() && !self.http2;
-        // Otherwise closing the socket says as much, and saves a system call.
-        if lingers || self.caller.tls {
-            let progress = Pin::new(&mut self.socket).poll_shutdown(context);
-            ready!(self.limit_write(context, progress))?;
-        }
-        if !lingers {
-            return Poll::Ready(Ok(()));
-        }
-        let until = *self.lingers_until.insert(clock::now() + LINGER);
-        self.poll_linger(context, until)
+        self.poll_linger(context)
     }
 }

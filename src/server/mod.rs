@@ -34,7 +34,7 @@ const ORIGIN_LOOKUP_INTERVAL: Duration = Duration::from_secs(15);
 const DRAIN_LIMIT: Duration = Duration::from_secs(60);
 /// A request that was on its way gets this long to arrive. Then idle connections, tunnels and event streams are cut.
 const LAST_CALL: Duration = Duration::from_millis(200);
-const HTTP2_LAST_CALL: Duration = Duration::from_secs(2);
+const HTTP2_LAST_CALL: Duration = Duration::from_secs(5);
 
 pub struct Server {
     node: Arc<Node>,

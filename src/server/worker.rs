@@ -26,7 +26,7 @@ use crate::config::Listener;
 use crate::net::{self, Socket};
 use crate::node::Node;
 use crate::origin::Pool;
-use crate::proxy::{Caller, Engine, Proxy};
+use crate::proxy::{Caller, Engine, Expecting, Proxy};
 
 const MAX_STREAMS: u32 = 128;
 /// How much of an upload may be on its way over one HTTP/2 connection.
@@ -105,12 +105,25 @@ async fn sweep_pool(proxy: Arc<Proxy>) {
     }
 }
 
-/// Counts as an open connection until it is dropped.
-struct Seat(Arc<Door>);
+/// Counts against the limit on connections until it is dropped. An HTTP/2 stream takes one too, as it
+/// needs its own connection to the origin.
+struct Seat(Arc<Shared>);
+
+impl Seat {
+    fn take(shared: &Arc<Shared>) -> Option<Self> {
+        let node = &shared.proxy.node;
+        let (taken, seat) = (node.connections.fetch_add(1, Relaxed), Self(shared.clone()));
+        if taken >= node.max_connections {
+            shared.proxy.recorder.count(Incident::TooManyConnections);
+            return None;
+        }
+        Some(seat)
+    }
+}
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        self.0.shared.proxy.node.connections.fetch_sub(1, Relaxed);
+        self.0.proxy.node.connections.fetch_sub(1, Relaxed);
     }
 }
 
@@ -124,18 +137,14 @@ impl Door {
                 accepted = accepting.accept() => accepted,
                 () = &mut stopped => return,
             };
-            let node = &self.shared.proxy.node;
-            let (open, seat) = (node.connections.fetch_add(1, Relaxed), Seat(self.clone()));
-            if open < node.max_connections {
-                tokio::spawn(async move { seat.0.serve(socket, peer).await });
-            } else {
-                self.turn_away(socket).await;
+            match (Seat::take(&self.shared), self.clone()) {
+                (Some(seat), door) => drop(tokio::spawn(async move { (door.serve(socket, peer).await, seat).0 })),
+                (None, door) => door.turn_away(socket).await,
             }
         }
     }
 
     async fn turn_away(&self, mut socket: Socket) {
-        self.shared.proxy.recorder.count(Incident::TooManyConnections);
         if !self.listener.tls {
             // A new socket has room for it.
             socket.write_all(FULL).await.ok();
@@ -155,11 +164,11 @@ impl Door {
             };
         }
         let caller = Arc::new(Caller::new(opened.peer, self.listener.tls));
-        let mut connection = Connection::new(opened.socket, caller.clone(), accepted);
-        let Ok(http2) = connection.speaks_http2().await else { return };
         let Shared { proxy, engine, .. } = &*self.shared;
-        let stream = net::into_pingora(connection, http2);
-        if http2 {
+        let mut connection = Connection::new(opened.socket, caller.clone(), accepted, Arc::downgrade(proxy.work()));
+        let Ok(()) = connection.tell_version().await else { return };
+        let stream = net::into_pingora(connection, caller.is_http2());
+        if caller.is_http2() {
             let (_open, mut options) = (self.shared.http2.clone(), HttpServerOptions::default());
             options.h2_idle_timeout = Some(IDLE_TIME);
             Arc::new(Streams { shared: self.shared.clone(), caller, options })
@@ -167,9 +176,10 @@ impl Door {
                 .await;
             return;
         }
-        let mut next = Some(ReusedHttpStream::new(stream, None));
+        let (mut next, mut served) = (Some(ReusedHttpStream::new(stream, None)), 0);
         while let Some(reused) = next {
-            caller.await_header();
+            caller.expect(Expecting::Header(served));
+            served = served.wrapping_add(1);
             next = proxy.serve(engine, &caller, http1_session(reused)).await;
         }
     }
@@ -199,6 +209,12 @@ impl HttpServerApp for Streams {
         mut session: ServerSession,
         _: &ShutdownWatch,
     ) -> Option<ReusedHttpStream> {
+        // A stream that the client has reset is closed for HTTP/2, but goes on until the origin answers.
+        let within_share = Arc::strong_count(self) <= 2 * MAX_STREAMS as usize;
+        let Some(_seat) = within_share.then(|| Seat::take(&self.shared)).flatten() else {
+            session.respond_error(503).await.ok();
+            return None;
+        };
         session.set_write_timeout(Some(WRITE_PATIENCE));
         self.shared.proxy.serve(&self.shared.engine, &self.caller, Box::new(session)).await
     }
