@@ -23,11 +23,13 @@ impl Problems {
     }
 }
 
-pub(super) fn compile(file: File, folder: &Path) -> Result<Config, Vec<Problem>> {
+pub(super) fn compile(file: File, text: &str, folder: &Path) -> Result<Config, Vec<Problem>> {
     let read = |name: &str| read_limited(&folder.join(name)).map_err(|error| error.to_string());
     let catalogue = Catalogue::new(&file.crawlers.value, &read).map_err(|error| {
         let name = file.crawlers.value.get(error.entry).map_or("", |entry| &entry.name);
-        vec![Problem { line: Some(file.crawlers.line), message: format!("crawler `{name}`: {}", error.message) }]
+        let mut from_list = (1..).zip(text.lines()).skip_while(|(line, _)| *line < file.crawlers.line);
+        let line = from_list.find(|(_, written)| written.contains(name)).map_or(file.crawlers.line, |(line, _)| line);
+        vec![Problem { line: Some(line), message: format!("crawler `{name}`: {}", error.message) }]
     })?;
     let mut compiler = Compiler { file: &file, folder, catalogue: &catalogue, problems: Problems::default() };
     let listeners = compiler.listeners();
@@ -80,7 +82,11 @@ impl Compiler<'_> {
         if listeners.is_empty() {
             self.problems.at(*line, "`listen` is empty; write an address like 0.0.0.0:8080");
         }
-        for Listener { address, tls, proxy_protocol } in listeners.iter() {
+        for (index, Listener { address, tls, proxy_protocol }) in listeners.iter().enumerate() {
+            let any_port = matches!(address, Address::Tcp(address) if address.port() == 0);
+            if !any_port && listeners[..index].iter().any(|earlier| earlier.address == *address) {
+                self.problems.at(*line, format!("{address} is there twice; keep one"));
+            }
             if *tls && self.file.certificates.is_empty() {
                 self.problems.at(*line, format!("{address} has `tls`; add `certificates: [{{cert: ..., key: ...}}]`"));
             }

@@ -59,20 +59,50 @@ impl fmt::Display for ConfigError {
 
 impl std::error::Error for ConfigError {}
 
-impl From<Error> for Problem {
-    fn from(error: Error) -> Self {
+impl Problem {
+    pub(super) fn of(error: &Error, text: &str) -> Self {
+        let line = error.location().map(|location| location.line());
+        let written = line.and_then(|line| text.lines().nth((line as usize).checked_sub(1)?)).unwrap_or_default();
         let message = match error.original_error() {
+            Error::SerdeUnknownField { field, .. } if field.contains('@') => {
+                "write `key: value`, with a space after the colon".into()
+            }
             Error::SerdeUnknownField { field, expected, .. } => {
-                format!("unknown key `{field}`; {}", advice(field, expected.iter().copied()))
+                let home = HOMES.iter().find(|(_, keys)| keys.contains(&field.as_str()));
+                let fix = home.map_or_else(
+                    || advice(field, expected.iter().copied()),
+                    |(home, _)| format!("it belongs under {home}"),
+                );
+                format!("unknown key `{field}`; {fix}")
             }
             Error::SerdeUnknownVariant { variant, expected, .. } => {
                 format!("unknown value `{variant}`; {}", advice(variant, expected.iter().copied()))
             }
+            Error::Unexpected { expected: "mapping start", .. } => {
+                "this takes keys of its own, as in `surge: {enabled: false}`; each needs a space after its colon".into()
+            }
+            Error::Unexpected { expected: "string scalar", .. } => "this takes a single value".into(),
             other => UserMessageFormatter.format_message(other).into_owned(),
         };
-        Self { line: error.location().map(|location| location.line()), message }
+        let needs_quotes = [" *", "[*", " [:"].iter().any(|start| written.contains(start));
+        Self {
+            line,
+            message: if needs_quotes {
+                format!("{message} (a value that starts with * or [: needs quotes)")
+            } else {
+                message
+            },
+        }
     }
 }
+
+/// Where keys go that are often written in the wrong place.
+const HOMES: [(&str, &[&str]); 4] = [
+    ("`pacing`, or in a rule", &["factor", "min_delay", "max_delay", "max_wait", "concurrency", "strict"]),
+    ("one of `rules`", &["crawl_delay", "rate", "robots_tag", "action"]),
+    ("`robots`", &["ttl", "disallow", "sitemaps"]),
+    ("a rule's `match`", &["trust", "ip", "path"]),
+];
 
 /// The known word that `word` was probably meant to be.
 pub(super) fn closest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {

@@ -164,7 +164,7 @@ pub struct Rule {
     pub action: Option<AnyCase<Action>>,
     /// Replaces robots.txt's Crawl-delay.
     pub crawl_delay: Option<Span>,
-    /// At most this many requests, like 100/h.
+    /// Like 100/h: that many at once, and then that many in each period.
     pub rate: Option<Rate>,
     /// Sent as X-Robots-Tag, like `noindex, noarchive`.
     pub robots_tag: Option<List<Directive>>,
@@ -261,6 +261,7 @@ impl File {
             leading_zero_numbers_as_strings: true,
             budget: serde_saphyr::budget! { max_nodes: 4_000_000, max_events: 8_000_000, enforce_alias_anchor_ratio: false },
         };
-        Ok(serde_saphyr::from_str_with_options::<Option<Self>>(text, options)?.unwrap_or_default())
+        let file = serde_saphyr::from_str_with_options::<Option<Self>>(text, options);
+        Ok(file.map_err(|error| Problem::of(&error, text))?.unwrap_or_default())
     }
 }

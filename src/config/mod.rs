@@ -59,7 +59,7 @@ impl Config {
     pub fn from_text(text: &str, path: &Path) -> Result<Self, ConfigError> {
         let folder = path.parent().unwrap_or(Path::new(""));
         let compiled =
-            file::File::parse(text).map_err(|problem| vec![problem]).and_then(|it| compile::compile(it, folder));
+            file::File::parse(text).map_err(|problem| vec![problem]).and_then(|it| compile::compile(it, text, folder));
         compiled.map_err(|problems| ConfigError::new(path, text, problems))
     }
 

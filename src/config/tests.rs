@@ -85,6 +85,14 @@ fn an_error_gives_the_file_the_line_and_the_fix() {
         ("sites:\n  - hosts: a.example\n    origin: http://app/blog", 4, "path"),
         ("sites:\n  - hosts: a.example\n    origin: localhost:3000", 4, "http://"),
         ("sites:\n  - hosts: a.example\n    origin: http://app:99999", 4, "http://"),
+        ("sites:\n  - hosts: *.example.org", 3, "quotes"),
+        ("listen: [::]:8080", 2, "quotes"),
+        ("listen: [0.0.0.0:80, 0.0.0.0:80]", 2, "twice"),
+        ("surge: false", 2, "enabled: false"),
+        ("pacing: {max_wait: [1]}", 2, "single value"),
+        ("max_wait: 5s", 2, "under `pacing`"),
+        ("crawlers:\n  - name: OneBot\n  - {name: TwoBot, ranges: gone.txt}", 4, "gone.txt"),
+        ("cluster: {redis: 'redis://:${CRAWLGATE_UNSET}@db'}", 2, "CRAWLGATE_UNSET is not set"),
         ("origin: http://other", 2, "origin"),
         ("admin_token: ${CRAWLGATE_UNSET}", 2, "CRAWLGATE_UNSET is not set"),
     ] {
@@ -105,6 +113,7 @@ fn an_error_never_repeats_a_password() {
     for bad in [
         "cluster: {redis: 'http://:hunter2@db'}",
         "cluster: 'redis://:hunter2@db'",
+        "cluster: {redis://:hunter2@db}",
         "cluster: {rdis: 'redis://:hunter2@db'}",
     ] {
         let error = with_origin(bad).err().unwrap();

@@ -189,13 +189,20 @@ impl Secret {
 impl FromStr for Secret {
     type Err = String;
 
-    /// `$NAME` and `${NAME}` stand for that environment variable.
+    /// `${NAME}` stands for that environment variable, and so does a whole value of `$NAME`.
     fn from_str(text: &str) -> Result<Self, String> {
+        let variable = |name| std::env::var(name).map_err(|_| format!("the environment variable {name} is not set"));
         let is_name = |name: &&str| !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
-        let text = match text.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])).filter(is_name) {
-            Some(name) => std::env::var(name).map_err(|_| format!("the environment variable {name} is not set"))?,
-            None => text.to_owned(),
-        };
+        let (mut expanded, mut rest) = (String::new(), text);
+        if let Some(name) = text.strip_prefix('$').filter(is_name) {
+            (expanded, rest) = (variable(name)?, "");
+        }
+        while let Some((before, (name, after))) =
+            rest.split_once("${").and_then(|(it, on)| Some((it, on.split_once('}')?)))
+        {
+            (expanded, rest) = (expanded + before + &variable(name)?, after);
+        }
+        let text = expanded + rest;
         match text.trim() {
             "" => Err("this is empty; give it a value or leave the key out".into()),
             text => Ok(Self(text.into())),

@@ -97,6 +97,17 @@ impl Link {
         Pin::new(&mut self.0.lock().socket).poll_read(&mut context, &mut ReadBuf::new(&mut [0])).is_pending()
     }
 
+    /// Tells the origin that no more of the request is coming, and gives it until `deadline` to answer.
+    pub async fn break_off(&self, deadline: Moment) {
+        self.enter(Phase::Awaiting(deadline));
+        let close = |context: &mut Context| {
+            let wire = &mut *self.0.lock();
+            let progress = Pin::new(&mut wire.socket).poll_shutdown(context);
+            wire.limit(context, progress, deadline)
+        };
+        std::future::poll_fn(close).await.ok();
+    }
+
     /// Waits for the status of a response that Pingora has given up on, and may already have read.
     pub async fn late_status(&mut self) -> Option<u16> {
         let mut scrap = vec![0; 1024];

@@ -2,11 +2,10 @@
 
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::time::Duration;
 
 use quick_cache::sync::Cache;
 
-use super::Pace;
+use super::{Outcome, Pace};
 use crate::fingerprint::Fingerprint;
 use crate::moment::Moment;
 
@@ -57,22 +56,24 @@ impl AilingHosts {
 pub struct BackOff {
     episode: Episode,
     strikes: u32,
+    struck: Moment,
     pub until: Moment,
 }
 
 impl BackOff {
-    /// The back-off after one more error, which would otherwise have earned `pause`.
-    pub fn after(
-        earlier: Option<Self>,
-        episode: Episode,
-        pause: Duration,
-        retry_after: Duration,
-        pace: &Pace,
-        now: Moment,
-    ) -> Self {
-        let strikes = earlier.filter(|it| it.episode == episode).map_or(0, |it| it.strikes).saturating_add(1);
-        let doubled = pause.saturating_mul(2u32.saturating_pow(strikes));
-        Self { episode, strikes, until: now + doubled.max(retry_after).min(pace.max_delay) }
+    /// The back-off after one more error. Requests that failed side by side count as one.
+    pub fn after(earlier: Option<Self>, episode: Episode, outcome: &Outcome, pace: &Pace, now: Moment) -> Self {
+        let fresh = Self { episode, strikes: 0, struck: Moment::EPOCH, until: now };
+        let earlier = earlier.filter(|it| it.episode == episode).unwrap_or(fresh);
+        let strikes = earlier.strikes.saturating_add((outcome.started >= earlier.struck).into());
+        let doubled = pace.pause(outcome.took).saturating_mul(2u32.saturating_pow(strikes));
+        let until = now + doubled.max(outcome.retry_after).min(pace.max_delay);
+        Self { episode, strikes, struck: now, until: until.max(earlier.until) }
+    }
+
+    /// Another answer came between the errors. What they have earned so far stands.
+    pub fn break_run(&mut self) {
+        self.strikes = 0;
     }
 
     pub fn stands(&self, episode: Option<Episode>) -> bool {

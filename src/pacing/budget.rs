@@ -109,20 +109,22 @@ impl Budget {
         self.wake_first();
     }
 
-    /// Frees a lane, to be used again at `free`.
-    pub fn rest(&mut self, own_pause: bool, took: Duration, free: Moment) {
+    /// Frees a lane, to be used again after `pause`.
+    pub fn rest(&mut self, own_pause: bool, took: Duration, pause: Duration, now: Moment) {
         self.busy = self.busy.saturating_sub(1);
         // Quick to fall and slow to rise, so that one slow page turns away nobody who could have been served.
         let took = u32::try_from(took.as_micros()).unwrap_or(u32::MAX);
         self.usual_micros = took.min(self.usual_micros.saturating_add(took.saturating_sub(self.usual_micros) / 4));
-        if own_pause {
+        let free = now + pause;
+        if pause.is_zero() {
+            // Nothing is booked, as another thread's `now` may be a little behind this one.
+        } else if own_pause {
             let resting = &mut self.crowd().resting;
             resting.insert(resting.partition_point(|&other| other <= free), free);
             self.keep_until(free);
         } else {
             self.postpone(free);
         }
-        self.wake_first();
     }
 
     pub fn postpone(&mut self, until: Moment) {
@@ -133,7 +135,6 @@ impl Budget {
     pub fn set_back_off(&mut self, back_off: BackOff) {
         self.back_off = Some(back_off);
         self.keep_until(back_off.until + MEMORY);
-        self.wake_first();
     }
 
     fn keep_until(&mut self, moment: Moment) {

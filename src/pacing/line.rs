@@ -16,6 +16,7 @@ const MAX_HELD_PER_ADDRESS: usize = 512;
 const MAX_HELD_PER_NAME: usize = 2048;
 /// A back-off can end early and wakes nobody when it does, so a request that waits for one looks this often.
 const BACK_OFF_RECHECK: Duration = Duration::from_millis(200);
+const BOOKING_GRACE: Duration = Duration::from_millis(500);
 
 /// A place in line. It goes back through [`Pacer::start`] or [`Pacer::leave`].
 #[derive(Debug)]
@@ -25,6 +26,8 @@ pub struct Ticket {
     /// What it was last seen to wait for.
     pub bound: Bound,
     pub deadline: Moment,
+    /// How much longer it may stand behind requests that only wait for the other nodes' word.
+    grace: Duration,
     number: u64,
     /// How many lines it has joined.
     joined: usize,
@@ -41,7 +44,8 @@ pub enum Progress {
 impl Pacer {
     /// Lines up even where the way is clear, so that other nodes can be asked before the turn is taken.
     pub fn join(&self, plan: &Plan, now: Moment) -> Result<Ticket, Refusal> {
-        self.line_up(&mut self.ledger.open(plan, now), plan, &plan.claims(), now)
+        let ticket = self.line_up(&mut self.ledger.open(plan, now), plan, &plan.claims(), now)?;
+        Ok(Ticket { grace: BOOKING_GRACE, ..ticket })
     }
 
     pub(super) fn line_up(
@@ -54,13 +58,13 @@ impl Pacer {
         let forecast = self.forecast(books, plan, claims, now);
         let deadline = now + plan.pace.max_wait;
         if forecast.until > deadline || !self.has_room(books, plan, claims) {
-            return Err(forecast.refusal(now));
+            return Err(refusal(books, plan, claims, forecast, now));
         }
         self.held.fetch_add(1, Relaxed);
         let number = self.tickets.fetch_add(1, Relaxed);
         claims.iter().for_each(|claim| books.entry(&claim.key).hold());
         claims.iter().take(1).for_each(|first| books.entry(&first.key).line_up(number));
-        Ok(Ticket { plan: *plan, bound: forecast.bound, deadline, number, joined: 1 })
+        Ok(Ticket { plan: *plan, bound: forecast.bound, deadline, grace: Duration::ZERO, number, joined: 1 })
     }
 
     /// When a request that arrives now can hope to start.
@@ -108,7 +112,9 @@ impl Pacer {
                 budget.line_up(ticket.number);
                 ticket.joined += 1;
             }
-            if budget.place_of(ticket.number, waker) != Some(0) || budget.is_full(claim.limit) {
+            if budget.place_of(ticket.number, waker) != Some(0) {
+                stopped = Some(ticket.deadline + ticket.grace);
+            } else if budget.is_full(claim.limit) {
                 stopped = Some(ticket.deadline);
             } else if delay.until > now {
                 let recheck = if delay.bound == Bound::BackOff { now + BACK_OFF_RECHECK } else { Moment::NEVER };
@@ -118,18 +124,9 @@ impl Pacer {
         }
         match stopped {
             None => Progress::Ready,
-            Some(again) if now < ticket.deadline && certain.until <= ticket.deadline => Progress::Wait(again),
-            Some(_) => Progress::Refused(self.refusal(&mut books, plan, &claims, now)),
+            Some(again) if now < again && certain.until <= ticket.deadline.max(now) => Progress::Wait(again),
+            Some(_) => Progress::Refused(refusal(&mut books, plan, &claims, certain, now)),
         }
-    }
-
-    fn refusal(&self, books: &mut Books, plan: &Plan, claims: &[Claim], now: Moment) -> Refusal {
-        let mut delay = self.forecast(books, plan, claims, now);
-        // A page that is still being made has already earned the pause for its time so far.
-        for busy in claims.iter().filter_map(|claim| books.find(&claim.key)?.full_for(claim.limit, now)) {
-            delay.extend(now + plan.pace.pause(busy), Bound::Pace);
-        }
-        delay.refusal(now)
     }
 
     /// Takes the turn of a ticket that is [`Progress::Ready`].
@@ -155,4 +152,12 @@ impl Pacer {
     pub fn postpone(&self, ticket: &Ticket, key: &Key, until: Moment, now: Moment) {
         self.ledger.open(&ticket.plan, now).entry(key).postpone(until);
     }
+}
+
+fn refusal(books: &mut Books, plan: &Plan, claims: &[Claim], mut delay: Delay, now: Moment) -> Refusal {
+    // A page that is still being made has already earned the pause for its time so far.
+    for busy in claims.iter().filter_map(|claim| books.find(&claim.key)?.full_for(claim.limit, now)) {
+        delay.extend(now + plan.pace.pause(busy), Bound::Pace);
+    }
+    delay.refusal(now)
 }

@@ -124,36 +124,41 @@ impl Pacer {
         delay
     }
 
-    /// Ends a turn, and starts the pause that its response earned.
-    pub fn finish(&self, turn: Turn, outcome: &Outcome, now: Moment) {
+    /// Ends a turn, and starts the pause that its response earned. Returns the end of the back-off, if it earned one.
+    pub fn finish(&self, turn: Turn, outcome: &Outcome, now: Moment) -> Option<Moment> {
         let plan = &turn.plan;
-        self.settle(&mut self.ledger.open(plan, now), plan, outcome, now);
+        self.settle(&mut self.ledger.open(plan, now), plan, outcome, now)
     }
 
-    fn settle(&self, books: &mut Books, plan: &Plan, outcome: &Outcome, now: Moment) {
-        let pause = plan.pace.pause(outcome.took);
+    fn settle(&self, books: &mut Books, plan: &Plan, outcome: &Outcome, now: Moment) -> Option<Moment> {
         let failed = outcome.asks_to_back_off() && plan.lanes != Lanes::Unlimited;
         let episode = failed.then(|| self.ailing.failed(plan.host));
+        let mut backs_off_until = None;
         for claim in plan.claims() {
-            if let Limit::Lanes { own_pauses, .. } = claim.limit {
-                books.entry(&claim.key).rest(own_pauses, outcome.took, now + pause);
-            } else if let Some(episode) = episode.filter(|_| claim.backs_off()) {
-                let budget = books.entry(&claim.key);
-                budget.set_back_off(BackOff::after(
-                    budget.back_off,
-                    episode,
-                    pause,
-                    outcome.retry_after,
-                    &plan.pace,
-                    now,
-                ));
-            }
-            if let Some(budget) = claim.backs_off().then(|| books.find(&claim.key)).flatten() {
-                budget.back_off.take_if(|_| !failed);
+            let episode = episode.filter(|_| claim.backs_off());
+            let budget = if episode.is_some() { Some(books.entry(&claim.key)) } else { books.find(&claim.key) };
+            let Some(budget) = budget else { continue };
+            match claim.limit {
+                Limit::Lanes { own_pauses, .. } => {
+                    budget.rest(own_pauses, outcome.took, plan.pace.pause(outcome.took), now)
+                }
                 // A request that queued for the origin after its turn came started that much later.
-                budget.mark = budget.mark.map(|mark| mark.max(outcome.started));
+                Limit::Spacing { slack: Duration::ZERO, .. } => {
+                    budget.mark = budget.mark.map(|mark| mark.max(outcome.started))
+                }
+                _ => {}
             }
+            if let Some(episode) = episode {
+                let back_off = BackOff::after(budget.back_off, episode, outcome, &plan.pace, now);
+                backs_off_until = backs_off_until.max(Some(back_off.until));
+                budget.set_back_off(back_off);
+            } else if let Some(back_off) = &mut budget.back_off {
+                back_off.break_run();
+            }
+            // The pause may put a held request's turn out of reach.
+            budget.wake_first();
         }
+        backs_off_until
     }
 
     /// Gives back a turn whose request never reached the origin.

@@ -81,6 +81,8 @@ pub struct Plan {
     pub pace: Pace,
     pub lanes: Lanes,
     pub crawl_delay: Duration,
+    /// The rule that sets it, if that is for some paths only. They then keep a spacing of their own.
+    pub delay_rule: Option<Fingerprint>,
     /// With the rule that sets it.
     pub rate: Option<(Fingerprint, Rate)>,
 }
@@ -102,6 +104,8 @@ pub enum Scope {
         verified: bool,
     },
     Rule(Fingerprint),
+    /// A rule's paths on one host.
+    Paths(Fingerprint),
     Host(Fingerprint),
     Origin(Fingerprint),
 }
@@ -148,18 +152,18 @@ impl Claim {
     pub fn bound(&self) -> Bound {
         match self.key.scope {
             Scope::Rule(_) => Bound::Rate,
-            Scope::Host(_) if self.limit.binds() => Bound::CrawlDelay,
+            Scope::Host(_) | Scope::Paths(_) if self.limit.binds() => Bound::CrawlDelay,
             _ => Bound::Pace,
         }
     }
 
     /// Whether this is the budget in which the host's errors are counted.
-    pub(super) fn backs_off(&self) -> bool {
+    pub fn backs_off(&self) -> bool {
         matches!((self.key.scope, self.limit), (Scope::Host(_), Limit::Spacing { .. }))
     }
 }
 
-pub(super) type Claims = SmallVec<[Claim; 6]>;
+pub(super) type Claims = SmallVec<[Claim; 8]>;
 
 impl Plan {
     pub(super) fn address(&self) -> Who {
@@ -193,11 +197,19 @@ impl Plan {
             let step = period / count.max(1);
             claim(&holders, Scope::Rule(rule), Limit::Spacing { step, slack: period - step });
         }
+        let spacing = |step| Limit::Spacing { step, slack: Duration::ZERO };
+        if let Some(rule) = self.delay_rule {
+            claim(&holders, Scope::Paths(rule.and(self.host)), spacing(self.crawl_delay));
+        }
         if let Holder::Verified(name) | Holder::ClaimantInDoubt(name) = self.holder {
             let verified = matches!(self.holder, Holder::Verified(_));
             claim(&[Some(address)], Scope::Line { of: name.and(self.host), verified }, Limit::Order);
         }
-        claim(&holders, Scope::Host(self.host), Limit::Spacing { step: self.crawl_delay, slack: Duration::ZERO });
+        claim(
+            &holders,
+            Scope::Host(self.host),
+            spacing(if self.delay_rule.is_some() { Duration::ZERO } else { self.crawl_delay }),
+        );
         let normal = Limit::Lanes { width: self.pace.concurrency, own_pauses: false };
         let wide = Limit::Lanes { width: self.pace.concurrency.saturating_mul(WIDE), own_pauses: true };
         let origin = Scope::Origin(self.origin);

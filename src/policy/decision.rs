@@ -1,8 +1,6 @@
 //! The decision, in two steps, so that robots.txt is fetched only where it matters:
 //! [`Site::screen`] tries the rules, and [`Screening::decide`] adds the file.
 
-use std::time::Duration;
-
 use http::HeaderValue;
 use smallvec::SmallVec;
 
@@ -122,11 +120,9 @@ impl<'s> Screening<'s> {
                 |rule: &&&Rule| lanes != Lanes::Unlimited || file_delay.is_some() || rule.conditions.name_the_client();
             self.rules.iter().filter(applies)
         };
-        let (crawl_delay, delay_line) = match (binding().find_map(|rule| rule.crawl_delay), file_delay) {
-            (Some(delay), _) => (delay, None),
-            (None, Some(file)) => (file.delay.min(pace.max_delay), Some(file.line)),
-            (None, None) => (Duration::ZERO, None),
-        };
+        let delay_rule = binding().find(|rule| rule.crawl_delay.is_some());
+        let file_delay = file_delay.filter(|_| delay_rule.is_none());
+        let crawl_delay = delay_rule.and_then(|rule| rule.crawl_delay).or(file_delay.map(|file| file.delay));
         let plan = Plan {
             holder: holder(facts),
             network: facts.client.network(),
@@ -134,10 +130,11 @@ impl<'s> Screening<'s> {
             origin: self.site.origin,
             pace,
             lanes,
-            crawl_delay,
+            crawl_delay: crawl_delay.unwrap_or_default().min(pace.max_delay),
+            delay_rule: delay_rule.filter(|rule| !rule.conditions.paths.is_empty()).map(|rule| rule.id),
             rate: binding().find_map(|rule| Some((rule.id, rule.rate?))),
         };
-        (plan, delay_line)
+        (plan, file_delay.map(|file| file.line))
     }
 }
 

@@ -4,6 +4,7 @@
 //! would be most of the cost of a refusal, a held request or an idle connection.
 
 use std::any::Any;
+use std::future::pending;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use std::{fmt, io};
@@ -27,12 +28,15 @@ use pingora_proxy::{FailToProxy, HttpProxy, ProxyHttp, Session};
 use tokio::sync::watch;
 
 use super::exchange::Exchange;
+use super::turn::TurnGuard;
 use super::{Proxy, forward, response};
 use crate::net;
 use crate::origin::Link;
 
 /// What Pingora allows on HTTP/1.
 const UPLOAD_PATIENCE: Duration = Duration::from_secs(60);
+/// Lets an origin that does not answer time out first, so that its pause is charged.
+const LANE_GRACE: Duration = Duration::from_secs(1);
 
 pub struct Engine {
     pingora: Arc<HttpProxy<Hooks>>,
@@ -70,24 +74,46 @@ impl Engine {
         self.pingora.process_new_http(carrier, &self.stopping)
     }
 
-    /// Pingora times out a stalled upload only on HTTP/1.
-    pub(super) async fn forward_upload(
+    pub(super) fn must_watch(session: &mut ServerSession, exchange: &Exchange) -> bool {
+        exchange.visit.as_ref().is_some_and(|visit| visit.turn.is_some()) || is_http2_upload(session)
+    }
+
+    /// As [`Self::forward`], with timers for a client that stalls.
+    pub(super) async fn forward_watched(
         &self,
-        session: Box<ServerSession>,
+        mut session: Box<ServerSession>,
         mut exchange: Box<Exchange>,
     ) -> Option<ReusedHttpStream> {
-        let patience = UPLOAD_PATIENCE.max(exchange.setup.config.origin_timeout);
-        let mut progress = exchange.upload.insert(watch::Sender::new(())).subscribe();
-        let stalled = async {
-            while let Ok(changed) = tokio::time::timeout(patience, progress.changed()).await {
-                if changed.is_err() {
-                    std::future::pending().await
-                }
-            }
+        let timeout = exchange.setup.config.origin_timeout;
+        let turn = exchange.visit().ok()?.turn.clone();
+        // A slow upload or download must not keep a lane that other addresses share.
+        let free_lane = async {
+            tokio::time::sleep(timeout + LANE_GRACE).await;
+            turn.as_ref().and_then(TurnGuard::end);
+            pending().await
         };
+        let progress =
+            is_http2_upload(&mut session).then(|| exchange.upload.insert(watch::Sender::new(())).subscribe());
         tokio::select! {
+            biased;
             reused = self.forward(session, exchange) => reused,
-            () = stalled => None,
+            () = stall(progress, UPLOAD_PATIENCE.max(timeout)) => None,
+            () = free_lane => None,
+        }
+    }
+}
+
+/// Pingora times out a stalled upload only on HTTP/1.
+fn is_http2_upload(session: &mut ServerSession) -> bool {
+    session.is_http2() && !session.is_body_empty()
+}
+
+/// Ends if `progress` is silent for this long while its sender lives.
+async fn stall(progress: Option<watch::Receiver<()>>, patience: Duration) {
+    let Some(mut progress) = progress else { return pending().await };
+    while let Ok(changed) = tokio::time::timeout(patience, progress.changed()).await {
+        if changed.is_err() {
+            return pending().await;
         }
     }
 }

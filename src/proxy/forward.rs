@@ -56,8 +56,8 @@ pub fn note_body(session: &ServerSession, end: bool, exchange: &mut Exchange) ->
         if exchange.caller.expecting() == Expecting::Data {
             exchange.caller.expect(Expecting::Nothing { close_ends: false });
         }
-        exchange.visit()?.sent();
     }
+    exchange.visit()?.sent(end);
     exchange.upload.iter().for_each(|progress| progress.send_replace(()));
     Ok(())
 }

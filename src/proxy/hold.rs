@@ -1,4 +1,4 @@
-//! Waiting for a turn, and making sure that tickets and turns always go back.
+//! Waiting for a turn.
 
 use std::future::poll_fn;
 use std::sync::Arc;
@@ -11,13 +11,12 @@ use pingora_core::protocols::http::ServerSession;
 use super::exchange::Exchange;
 use super::intake::Stop;
 use super::reply::Reply;
+use super::turn::TurnGuard;
 use super::{Expecting, Proxy};
 use crate::clock;
-use crate::lookup::cluster::{Booking, Cluster, Lease};
-use crate::moment::Moment;
+use crate::lookup::cluster::{Cluster, Lease};
 use crate::net::Alarm;
-use crate::node::Node;
-use crate::pacing::{Bound, Outcome, Pacer, Progress, Refusal, Ticket, Turn};
+use crate::pacing::{Bound, Pacer, Progress, Refusal, Ticket};
 use crate::policy::{Reason, Verdict};
 
 /// What Pingora keeps of a body for sending later.
@@ -26,36 +25,6 @@ const RESTART_TIME: Duration = Duration::from_secs(5);
 
 /// The client has hung up.
 pub struct Gone;
-
-/// Is refunded if it is dropped unfinished.
-pub struct TurnGuard {
-    node: Arc<Node>,
-    turn: Option<Turn>,
-    lease: Option<Lease>,
-}
-
-impl TurnGuard {
-    pub fn new(node: &Arc<Node>, turn: Turn, lease: Option<Lease>) -> Box<Self> {
-        Box::new(Self { node: node.clone(), turn: Some(turn), lease })
-    }
-
-    /// Returns the gap that the next request must keep.
-    pub fn finish(mut self, outcome: &Outcome, now: Moment) -> Option<Duration> {
-        let turn = self.turn.take()?;
-        let gap = turn.plan.gap(outcome.took);
-        self.lease.take().into_iter().for_each(|lease| lease.finish(now + turn.plan.pace.pause(outcome.took)));
-        self.node.pacer.finish(turn, outcome, now);
-        Some(gap)
-    }
-}
-
-impl Drop for TurnGuard {
-    fn drop(&mut self) {
-        if let Some(turn) = self.turn.take() {
-            self.node.pacer.refund(turn, clock::now());
-        }
-    }
-}
 
 /// Leaves the line if it is dropped.
 struct Place<'a> {
@@ -78,7 +47,7 @@ impl Proxy {
         exchange: &mut Exchange,
         ticket: Ticket,
         cluster: Option<Arc<Cluster>>,
-    ) -> Result<Box<TurnGuard>, Stop> {
+    ) -> Result<TurnGuard, Stop> {
         let (since, pacer) = (clock::now(), &self.node.pacer);
         let mut lease = cluster.map(|cluster| Lease::new(&cluster, &ticket.plan, since));
         let (mut place, mut waited_for) = (Place { pacer, ticket: None }, None);
@@ -126,17 +95,11 @@ async fn wait(
         })
         .await?;
         let Some(lease) = &mut lease else { return Ok(()) };
-        let Booking::Taken { budgets, ask_again } = lease.book(ticket.deadline).await else { return Ok(()) };
-        let now = clock::now();
-        budgets.iter().for_each(|(key, until)| pacer.postpone(ticket, key, *until, now));
-        if budgets.is_empty() {
-            if ask_again > ticket.deadline {
-                let retry_after = ticket.plan.gap(ticket.plan.pace.max_wait);
-                return Err(Refusal { bound: Bound::Pace, retry_after });
-            }
-            *waited_for = Some(Bound::Pace);
-            poll_fn(|context| alarm.poll(context, ask_again)).await;
+        let taken = lease.book(ticket.deadline).await;
+        if taken.is_empty() {
+            return Ok(());
         }
+        taken.iter().for_each(|(key, until)| pacer.postpone(ticket, key, *until, clock::now()));
     }
 }
 

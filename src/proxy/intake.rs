@@ -9,8 +9,9 @@ use pingora_http::RequestHeader;
 
 use super::exchange::Exchange;
 use super::head::{self, Head};
-use super::hold::{Gone, TurnGuard, unless_gone};
+use super::hold::{Gone, unless_gone};
 use super::reply::Reply;
+use super::turn::TurnGuard;
 use super::visit::Visit;
 use super::{Caller, Proxy, compress};
 use crate::admin::Incident;
@@ -156,7 +157,7 @@ impl Proxy {
         session: &mut ServerSession,
         exchange: &mut Exchange,
         plan: &Plan,
-    ) -> Result<Box<TurnGuard>, Stop> {
+    ) -> Result<TurnGuard, Stop> {
         let now = clock::now();
         // Browsers and tools that a rule paces never wait on Redis.
         let cluster = exchange.setup.cluster.clone().filter(|_| exchange.agent.name().is_some());

@@ -14,6 +14,7 @@ mod hold;
 mod intake;
 mod reply;
 mod response;
+mod turn;
 mod visit;
 
 use std::sync::Arc;
@@ -67,8 +68,8 @@ impl Proxy {
         }
         let mut exchange = None;
         match self.take_in(&mut session, caller, &mut exchange).await {
-            Ok(()) if caller.is_http2() && !session.is_body_done() => {
-                return Box::pin(engine.forward_upload(session, exchange?)).await;
+            Ok(()) if Engine::must_watch(&mut session, exchange.as_ref()?) => {
+                return Box::pin(engine.forward_watched(session, exchange?)).await;
             }
             Ok(()) => return engine.forward(session, exchange?).await,
             Err(Stop::Reply(reply)) => self.send(&mut session, reply).await,

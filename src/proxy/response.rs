@@ -136,8 +136,6 @@ pub fn pass_on_body(body: &mut Option<Bytes>, end: bool, exchange: &mut Exchange
     if end {
         visit.enter(Phase::Finished);
         visit.end_turn();
-    } else {
-        visit.end_turn_if_overdue();
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use pingora_core::protocols::http::ServerSession;
 use pingora_core::{Error, ErrorSource, ErrorType, Result, RetryType};
 
-use super::hold::TurnGuard;
+use super::turn::TurnGuard;
 use crate::admission::{Answer, Slot};
 use crate::clock;
 use crate::fingerprint::Fingerprint;
@@ -15,18 +15,22 @@ use crate::moment::Moment;
 use crate::origin::{Link, Origin, Phase, Pool};
 use crate::pacing::Outcome;
 
+/// Stands in for the status of a request whose upload broke off, which is no fault of the origin's.
+const BROKEN_OFF: u16 = 400;
+
 /// Dropping it frees the turn and the slot, so neither can leak.
 pub struct Visit {
     pub origin: Arc<Origin>,
     pub host: Fingerprint,
-    turn: Option<Box<TurnGuard>>,
+    pub turn: Option<TurnGuard>,
     slot: Option<Slot>,
     link: Option<Link>,
     /// The connection came from the pool, so the origin may have closed it just then.
     reused: bool,
     started: Moment,
-    sent: Option<Moment>,
-    report: Report,
+    /// When the last piece of the request so far went to the origin.
+    sent: Moment,
+    outcome: Option<Outcome>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -36,9 +40,9 @@ pub struct Report {
 }
 
 impl Visit {
-    pub fn new(origin: Arc<Origin>, host: Fingerprint, turn: Option<Box<TurnGuard>>, slot: Slot) -> Self {
+    pub fn new(origin: Arc<Origin>, host: Fingerprint, turn: Option<TurnGuard>, slot: Slot) -> Self {
         let (slot, started) = (Some(slot), clock::now());
-        Self { origin, host, turn, slot, link: None, reused: false, started, sent: None, report: Report::default() }
+        Self { origin, host, turn, slot, link: None, reused: false, started, sent: started, outcome: None }
     }
 
     pub async fn connect(&mut self, pool: &Pool, session: &mut ServerSession) -> Result<Link> {
@@ -52,22 +56,28 @@ impl Visit {
         if session.is_upgrade_req() && session.is_body_empty() {
             link.expect_upgrade();
         }
+        self.sent = clock::now();
+        self.turn.iter().for_each(|turn| turn.note(self.outcome(Some(BROKEN_OFF), Duration::ZERO, self.sent)));
         Ok(self.link.insert(link).clone())
     }
 
-    /// The whole request is on its way, so the origin's time starts.
-    pub fn sent(&mut self) {
-        if let Some(link) = self.link.as_ref().filter(|_| self.report.outcome.is_none()) {
-            let now = *self.sent.insert(clock::now());
-            link.enter(Phase::Awaiting(now + self.origin.timeout));
-            self.slot.iter_mut().for_each(|slot| slot.sent(now));
+    /// A piece of the body is on its way. With the `last`, the origin's time-out starts.
+    pub fn sent(&mut self, last: bool) {
+        self.sent = clock::now();
+        if let Some(link) = self.link.as_ref().filter(|_| last && self.outcome.is_none()) {
+            link.enter(Phase::Awaiting(self.sent + self.origin.timeout));
+            self.slot.iter_mut().for_each(|slot| slot.sent(self.sent));
         }
+    }
+
+    fn outcome(&self, status: Option<u16>, retry_after: Duration, now: Moment) -> Outcome {
+        Outcome { started: self.started, took: now.since(self.sent), status, retry_after }
     }
 
     /// Never for a POST, which the origin may have acted on.
     pub fn may_retry(&self, session: &ServerSession, error: &Error) -> bool {
         let connection_broke = error.retry == RetryType::ReusedOnly || error.etype == ErrorType::WriteError;
-        (self.reused && connection_broke && error.esource == ErrorSource::Upstream && self.report.outcome.is_none())
+        (self.reused && connection_broke && error.esource == ErrorSource::Upstream && self.outcome.is_none())
             && (session.req_header().method.is_idempotent() && !session.retry_buffer_truncated())
     }
 
@@ -75,10 +85,9 @@ impl Visit {
     pub fn answered(&mut self, status: Option<u16>, retry_after: Duration) {
         let Some(slot) = self.slot.take() else { return };
         let now = clock::now();
-        // An answer in the middle of an upload says nothing of the origin's speed.
-        let took = now.since(self.sent.unwrap_or(if self.link.is_some() { now } else { self.started }));
-        slot.answered(Answer { status, took }, now);
-        self.report.outcome = Some(Outcome { started: self.started, took, status, retry_after });
+        let outcome = *self.outcome.insert(self.outcome(status, retry_after, now));
+        slot.answered(Answer { status, took: outcome.took }, now);
+        self.turn.iter().for_each(|turn| turn.note(outcome));
     }
 
     pub fn is_paced(&self) -> bool {
@@ -95,36 +104,29 @@ impl Visit {
 
     /// Waits for the origin to answer a request whose client has gone: it is busy with it until then.
     pub async fn see_through(&mut self) {
-        if let Some(link) = self.link.as_mut().filter(|link| matches!(link.phase(), Phase::Awaiting(_))) {
-            let status = link.late_status().await;
-            self.answered(status, Duration::ZERO);
-        }
+        let paced = self.is_paced();
+        let Some(link) = &mut self.link else { return };
+        let status = match link.phase() {
+            Phase::Awaiting(_) => link.late_status().await,
+            // It may be working on the page without the body, or a crawler could escape its lane this way.
+            Phase::Sending if paced => {
+                link.break_off(self.sent + self.origin.timeout).await;
+                link.late_status().await.or(Some(BROKEN_OFF))
+            }
+            _ => return,
+        };
+        self.answered(status, Duration::ZERO);
     }
 
     /// Frees the lane, and starts the pause.
-    pub fn end_turn(&mut self) {
-        if let Some((outcome, turn)) = self.report.outcome.and_then(|outcome| Some((outcome, self.turn.take()?))) {
-            self.report.pause = turn.finish(&outcome, clock::now());
-        }
+    pub fn end_turn(&self) -> Option<Duration> {
+        self.turn.as_ref()?.end()
     }
 
-    /// A download that outlasts `origin_timeout` is bound by its reader, and must not keep a shared lane.
-    pub fn end_turn_if_overdue(&mut self) {
-        if self.is_paced() && clock::now().since(self.started) > self.origin.timeout {
-            self.end_turn();
-        }
-    }
-
-    pub fn end(mut self, pool: &Pool, now: Moment) -> Report {
-        if self.report.outcome.is_none() && self.link.is_some() {
-            // An upload that broke off did reach the origin, and is no fault of the origin's.
-            let outcome =
-                Outcome { started: self.started, took: Duration::ZERO, status: Some(400), retry_after: Duration::ZERO };
-            self.turn.take().and_then(|turn| turn.finish(&outcome, now));
-        }
-        self.end_turn();
+    pub fn end(self, pool: &Pool, now: Moment) -> Report {
+        let report = Report { outcome: self.outcome, pause: self.end_turn() };
         self.link.into_iter().for_each(|link| pool.give_back(self.origin.id, link, now));
-        self.report
+        report
     }
 }
 

@@ -145,3 +145,20 @@ fn a_slow_page_keeps_its_turn_while_its_node_lives_and_no_longer() {
     std::thread::sleep(ms(1000));
     assert_eq!(crawl(&third, "192.0.2.1").send().status, 429);
 }
+
+#[test]
+fn a_node_gives_the_true_retry_after_for_what_another_has_booked() {
+    let pair = Pair::start(SLOW, "rules: {match: {ip: 192.0.2.2}, crawl_delay: 0}");
+    pair.site.origin.answer("/busy", Response::new(503, "").with("retry-after", 50));
+    for (ip, target, wait) in [("192.0.2.1", "/", 600), ("192.0.2.2", "/busy", 50)] {
+        let [_, refused] = pair.nodes().map(|node| node.get(target).agent(UNLISTED).ip(ip).send());
+        assert!((wait - 20..=wait).contains(&refused.header("retry-after").unwrap().parse().unwrap()), "{refused:?}");
+        assert_eq!(refused.status, 429);
+    }
+}
+
+#[test]
+fn asking_redis_does_not_count_as_waiting() {
+    let pair = Pair::start("", "pacing: {max_wait: 0, min_delay: 0, factor: 0, concurrency: 100}");
+    all_served((0..10).map(|_| pair.site.get("/").agent(FLEET).ip("192.0.2.1")));
+}

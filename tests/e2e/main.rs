@@ -7,6 +7,7 @@ mod cluster;
 mod config;
 mod demo;
 mod deployment;
+mod endings;
 mod identity;
 mod lifecycle;
 mod limits;

@@ -326,3 +326,14 @@ fn surveybot_is_shut_out_of_every_host_only_if_the_address_names_it_too() {
         assert_eq!(crawl(&site, SURVEYBOT, "b.example", "/.well-known/security.txt"), 200);
     }
 }
+
+#[test]
+fn inventing_ports_escapes_no_rule() {
+    let site = Site::start("");
+    site.origin.robots("User-agent: *\nDisallow: /\n");
+    let mut connection = site.connect();
+    for port in 1000..1300 {
+        let call = site.get("/").agent(UNLISTED).ip("192.0.2.1").host(&format!("{HOST}:{port}"));
+        assert_eq!(call.send_on(&mut connection).status, 403);
+    }
+}

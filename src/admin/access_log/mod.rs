@@ -3,6 +3,7 @@
 mod line;
 mod sink;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -12,16 +13,17 @@ use parking_lot::Mutex;
 
 use self::sink::Sink;
 use crate::config::LogTarget;
+use crate::moment::Moment;
 use crate::record::Record;
 
 const WRITE_EVERY: Duration = Duration::from_millis(100);
 const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
 /// A worker drops its lines while this much is unwritten.
 const MAX_PENDING: usize = 4 << 20;
-/// The memory that a buffer keeps after a burst.
+/// The memory that the writer keeps after a burst.
 const KEPT_CAPACITY: usize = 512 << 10;
 
-type Lines = Arc<Mutex<Vec<u8>>>;
+type Lines = Arc<Mutex<Batch>>;
 /// Asks the writer to write now, and to say when it has.
 type Flush = Sender<()>;
 
@@ -39,6 +41,13 @@ struct Shared {
     dropped: AtomicU64,
     /// Lines have been dropped since the last write that succeeded.
     is_losing: AtomicBool,
+}
+
+#[derive(Default)]
+struct Batch {
+    text: Vec<u8>,
+    /// When each line's request ended, and where the line is.
+    lines: Vec<(Moment, Range<usize>)>,
 }
 
 /// One worker's unwritten lines.
@@ -99,19 +108,26 @@ impl Shared {
                 Err(RecvTimeoutError::Disconnected) => return,
                 flush => flush.ok(),
             };
-            let buffers = self.buffers.lock().clone();
-            for lines in buffers {
-                std::mem::swap(&mut *lines.lock(), &mut taken);
-                if !taken.is_empty() {
-                    self.note_lost(sink.write(&taken));
-                    taken.clear();
-                    taken.shrink_to(KEPT_CAPACITY);
-                }
+            self.take_lines(&mut taken);
+            if !taken.is_empty() {
+                self.note_lost(sink.write(&taken));
+                taken.clear();
+                taken.shrink_to(KEPT_CAPACITY);
             }
             if let Some(done) = flush {
                 done.send(()).ok();
             }
         }
+    }
+
+    /// Merges the workers' lines, in the order in which their requests ended.
+    fn take_lines(&self, text: &mut Vec<u8>) {
+        let batches: Vec<Batch> = self.buffers.lock().iter().map(|lines| std::mem::take(&mut *lines.lock())).collect();
+        let lines =
+            batches.iter().flat_map(|it| it.lines.iter().map(|(ended, place)| (ended, &it.text[place.clone()])));
+        let mut lines: Vec<_> = lines.collect();
+        lines.sort_by_key(|(ended, _)| *ended);
+        lines.into_iter().for_each(|(_, line)| text.extend_from_slice(line));
     }
 
     fn note_lost(&self, lines: usize) {
@@ -125,7 +141,12 @@ impl Buffer {
         if !self.shared.is_on.load(Relaxed) {
             return;
         }
-        let mut lines = self.lines.lock();
-        if lines.len() < MAX_PENDING { line::write(record, &mut lines) } else { self.shared.note_lost(1) }
+        let Batch { text, lines } = &mut *self.lines.lock();
+        let start = text.len();
+        if start >= MAX_PENDING {
+            return self.shared.note_lost(1);
+        }
+        line::write(record, text);
+        lines.push((record.ended, start..text.len()));
     }
 }

@@ -1,5 +1,6 @@
 //! One request's hold on the shared budgets.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -15,20 +16,15 @@ use crate::pacing::{Claim, Key, Limit, Plan, Scope, Who};
 /// How long a dead node keeps its turn.
 const LEASE: Duration = Duration::from_secs(15);
 const RENEW_AFTER: Duration = Duration::from_secs(4);
-/// How often a node asks while another's request is at the origin. It is under the default `min_delay`,
-/// so the node learns of the pause before that is over.
-const ASK_AGAIN: Duration = Duration::from_millis(40);
+/// How often a node asks while another's request is at the origin: a little under `min_delay`, so that it
+/// learns of the pause before that is over, but within these bounds.
+const ASK_AGAIN: RangeInclusive<Duration> = Duration::from_millis(20)..=Duration::from_millis(90);
 /// How long the request that has waited longest keeps that rank without asking again.
-const GRACE: Duration = Duration::from_millis(100);
+const GRACE: Duration = Duration::from_millis(150);
+/// A visitor's page ends a back-off, but does not reach Redis. So other nodes are bound by only this much of one.
+const SHARED_BACK_OFF: Duration = Duration::from_secs(60);
 /// Endings kept while Redis is away. Past this, leases are left to run out.
 const MAX_UNSENT: usize = 4096;
-
-pub enum Booking {
-    /// Booked for all nodes or, with Redis away, for this one.
-    Granted,
-    /// Until when these budgets are certainly taken, and when to ask again.
-    Taken { budgets: Vec<(Key, Moment)>, ask_again: Moment },
-}
 
 /// Gives the turn back when it is dropped: with the pause if [`Self::finish`] set one, and else unspent.
 pub struct Lease {
@@ -38,7 +34,7 @@ pub struct Lease {
     since: Moment,
     /// Redis has booked it, or may yet.
     booked: bool,
-    free_at: Option<Moment>,
+    ending: Change,
 }
 
 /// What Redis has still to be told about this node's leases.
@@ -52,18 +48,19 @@ pub(super) struct Register {
 #[derive(Clone, Copy)]
 enum Change {
     Renew,
-    Finish { free_at: Moment },
+    Finish { free_at: Moment, back_off: Option<Moment> },
     Refund,
 }
 
 impl Lease {
     pub fn new(cluster: &Arc<Cluster>, plan: &Plan, now: Moment) -> Self {
         let id = cluster.next_lease.fetch_add(1, Relaxed);
-        Self { cluster: cluster.clone(), id, plan: *plan, since: now, booked: false, free_at: None }
+        Self { cluster: cluster.clone(), id, plan: *plan, since: now, booked: false, ending: Change::Refund }
     }
 
-    /// Tries to book the turn of a request that may wait until `deadline`.
-    pub async fn book(&mut self, deadline: Moment) -> Booking {
+    /// Tries to book the turn of a request that may wait until `deadline`. Returns the budgets that are
+    /// taken, each with when to ask again; none once it is booked for all nodes or, with Redis away, for this one.
+    pub async fn book(&mut self, deadline: Moment) -> Vec<(Key, Moment)> {
         let now = clock::now();
         let mut script = TAKE.arg(self.id);
         script.arg(&[LEASE, now.since(self.since), deadline.since(now), GRACE].map(micros));
@@ -81,26 +78,26 @@ impl Lease {
         if waits.is_empty() {
             // Also when alone, so that the other nodes learn of a slow page once Redis is back.
             self.cluster.leases.lock().live.insert(self.id, (self.plan, now));
-            return Booking::Granted;
+            return Vec::new();
         }
         self.booked = false;
-        let certain = shared_claims(&self.plan).zip(waits).filter(|(_, wait)| *wait > 0);
-        let budgets: Vec<_> =
-            certain.map(|(claim, wait)| (claim.key, now + Duration::from_micros(wait as u64))).collect();
-        Booking::Taken { ask_again: if budgets.is_empty() { now + ASK_AGAIN } else { now }, budgets }
+        let unknown = (self.plan.pace.min_delay * 9 / 10).clamp(*ASK_AGAIN.start(), *ASK_AGAIN.end());
+        let taken = shared_claims(&self.plan).zip(waits).filter(|(_, wait)| *wait != 0);
+        taken
+            .map(|(claim, wait)| (claim.key, now + u64::try_from(wait).map_or(unknown, Duration::from_micros)))
+            .collect()
     }
 
-    pub fn finish(mut self, free_at: Moment) {
-        self.free_at = Some(free_at);
+    pub fn finish(mut self, free_at: Moment, back_off: Option<Moment>) {
+        self.ending = Change::Finish { free_at, back_off };
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         let renewed = self.cluster.leases.lock().live.remove(&self.id).is_some() && self.cluster.is_connected();
-        let change = self.free_at.map_or(Change::Refund, |free_at| Change::Finish { free_at });
         if let (true, Ok(runtime)) = (self.booked || renewed, tokio::runtime::Handle::try_current()) {
-            let (cluster, id, plan) = (self.cluster.clone(), self.id, self.plan);
+            let (cluster, id, plan, change) = (self.cluster.clone(), self.id, self.plan, self.ending);
             runtime.spawn(async move { cluster.end(id, plan, change).await });
         }
     }
@@ -130,7 +127,7 @@ impl Cluster {
             self.call::<()>(&settlement(id, &plan, Change::Renew)).await;
             // If its ending overtook the renewal, the lease has just been brought back.
             if !self.leases.lock().live.contains_key(&id) {
-                self.end(id, plan, Change::Finish { free_at: now }).await;
+                self.end(id, plan, Change::Finish { free_at: now, back_off: None }).await;
             }
         });
         futures_util::future::join_all(renewals).await;
@@ -140,11 +137,14 @@ impl Cluster {
 
 fn settlement(id: u64, plan: &Plan, change: Change) -> ScriptInvocation<'static> {
     let mut script = SETTLE.arg(id);
-    for Claim { key, limit } in shared_claims(plan) {
+    for claim @ Claim { key, limit } in shared_claims(plan) {
         let (operation, span) = match (change, limit) {
             (Change::Renew, _) => ("renew", LEASE),
             (Change::Refund, Limit::Spacing { step, .. }) => ("refund", step),
-            (Change::Finish { free_at }, Limit::Lanes { own_pauses, .. }) => {
+            (Change::Finish { back_off: Some(until), .. }, _) if claim.backs_off() => {
+                ("pause", until.since(clock::now()).min(SHARED_BACK_OFF))
+            }
+            (Change::Finish { free_at, .. }, Limit::Lanes { own_pauses, .. }) => {
                 (if own_pauses { "rest" } else { "pause" }, free_at.since(clock::now()))
             }
             _ => ("pause", Duration::ZERO),
@@ -155,7 +155,7 @@ fn settlement(id: u64, plan: &Plan, change: Change) -> ScriptInvocation<'static>
 }
 
 fn shared_claims(plan: &Plan) -> impl Iterator<Item = Claim> + use<> {
-    plan.claims().into_iter().filter(|claim| claim.limit.binds())
+    plan.claims().into_iter().filter(|claim| claim.limit.binds() || claim.backs_off())
 }
 
 /// Only fixed words and hexadecimal digits, whatever a client sent.
@@ -169,6 +169,7 @@ fn key_name(key: &Key) -> String {
     match key.scope {
         Scope::Rule(rule) => format!("crawlgate:{who}:rule:{rule}"),
         Scope::Host(host) | Scope::Line { of: host, .. } => format!("crawlgate:{who}:host:{host}"),
+        Scope::Paths(paths) => format!("crawlgate:{who}:paths:{paths}"),
         Scope::Origin(origin) => format!("crawlgate:{who}:origin:{origin}"),
     }
 }

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::Ask;
+use crate::fingerprint::Fingerprint;
 use crate::moment::Moment;
 use crate::robots::{Edition, Record, Settings, Site};
 
@@ -18,6 +19,10 @@ pub(super) struct Key {
 impl Key {
     pub(super) fn of(ask: &Ask) -> Self {
         Self { origin: ask.source.id(), site: Site::new(ask.scheme, ask.authority) }
+    }
+
+    pub(super) fn name(&self) -> (u64, Fingerprint) {
+        (self.origin, Fingerprint::of(self.site.host()))
     }
 }
 

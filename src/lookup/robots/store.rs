@@ -15,6 +15,7 @@ use super::slot::{Key, Slot, State};
 use super::survey::OptOuts;
 use super::{Ask, Source, fetch};
 use crate::clock;
+use crate::fingerprint::Fingerprint;
 use crate::moment::Moment;
 use crate::robots::{Answer, Edition};
 
@@ -38,6 +39,8 @@ pub(super) struct Shared {
     pub opt_outs: OptOuts,
     admission: Mutex<Admission>,
     editions: Editions,
+    /// For each origin and host name, a copy that has been fetched, under whatever scheme and port.
+    namesakes: Cache<(u64, Fingerprint), Key>,
     last_reload: AtomicU64,
     next_sweep: AtomicU64,
 }
@@ -78,6 +81,7 @@ impl Store {
             opt_outs: OptOuts::default(),
             admission: Mutex::new(Admission::new()),
             editions: Editions::new(),
+            namesakes: Cache::new((SHARED_BYTES / SLOT_BYTES) as usize),
             last_reload: AtomicU64::new(0),
             next_sweep: AtomicU64::new(0),
         }))
@@ -100,13 +104,14 @@ impl Store {
         Some(edition)
     }
 
-    /// The site's copy, after the first fetch if there is none yet. Past the fetch budget, it is as if
-    /// the origin had not answered.
+    /// The site's copy, after the first fetch if there is none yet. Past the fetch budget, a copy for
+    /// the same name stands in, so that inventing ports escapes no rule; with none, it is as if the origin had not answered.
     pub async fn get(&self, ask: &Ask<'_>) -> Arc<Edition> {
         if let Some(edition) = self.cached(ask, clock::now()) {
             return edition;
         }
-        let Some(slot) = self.slot(ask).await else { return self.0.editions.offline(ask.settings) };
+        let namesake = || Some(self.0.slots.get(&self.0.namesakes.get(&Key::of(ask).name())?)?.slot);
+        let Some(slot) = self.slot(ask).await.or_else(namesake) else { return self.0.editions.offline(ask.settings) };
         let mut state = slot.state.lock();
         state.edition_for(ask.settings).unwrap_or_else(|| {
             // New additions hold at once, without waiting for the origin.
@@ -202,6 +207,12 @@ impl Shared {
             (state.record, state.settings, state.edition) = (record, settings, Some(edition));
         }
         self.slots.insert(slot.key.clone(), weigh(slot));
+        let name = slot.key.name();
+        if slot.key.site.has_default_port()
+            || !self.namesakes.get(&name).is_some_and(|key| self.slots.contains_key(&key))
+        {
+            self.namesakes.insert(name, slot.key.clone());
+        }
     }
 
     /// Drops the copies that nobody asks for any more, such as those of hosts that left the config.

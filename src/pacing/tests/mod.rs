@@ -14,7 +14,7 @@ fn verified() -> Holder {
 fn plan(holder: Holder, network: u128) -> Plan {
     let (host, origin) = (Fingerprint::of("site"), Fingerprint::of("origin"));
     let (pace, lanes) = (Pace::default(), Lanes::Normal);
-    Plan { holder, network, host, origin, pace, lanes, crawl_delay: Duration::ZERO, rate: None }
+    Plan { holder, network, host, origin, pace, lanes, crawl_delay: Duration::ZERO, delay_rule: None, rate: None }
 }
 
 fn delayed(holder: Holder, network: u128, delay: u64) -> Plan {
@@ -59,7 +59,7 @@ fn held_requests_are_refused_as_soon_as_their_turn_turns_out_to_be_far() {
     let bot = plan(verified(), 1);
     let fates = fates(&[ask(bot, 0, 4000), ask(bot, 1, 1), ask(bot, 2, 1)]);
     assert!(
-        fates[1..].iter().all(|fate| matches!(fate, Fate::Refused(4000, it) if it.retry_after >= ms(8000))),
+        fates[1..].iter().all(|fate| matches!(fate, Fate::Refused(4000, it) if it.retry_after == ms(8000))),
         "{fates:?}"
     );
 }
@@ -119,6 +119,38 @@ fn retry_after_is_a_floor_until_the_host_serves_anyone() {
     let busy = Ask { status: 429, retry_after: 60_000, ..ask(bot, 0, 0) };
     let fates = fates(&[busy, ask(bot, 1000, 0), ask(plan(Holder::Address, 2), 2000, 0), ask(bot, 3000, 0)]);
     assert_eq!([fates[1], fates[3]], [refused(1000, Bound::BackOff, 59_000), Fate::Started(3000)]);
+}
+
+#[test]
+fn errors_side_by_side_double_the_pause_once() {
+    let engine = Plan { lanes: Lanes::Wide, ..plan(verified(), 1) };
+    let mut asks = vec![Ask { status: 502, ..ask(engine, 0, 500) }; 4];
+    asks.push(ask(engine, 600, 0));
+    assert_eq!(starts(&asks)[4], 2500);
+}
+
+#[test]
+fn another_error_does_not_lift_the_origins_retry_after() {
+    let engine = Plan { lanes: Lanes::Wide, ..plan(verified(), 1) };
+    let busy = Ask { status: 503, retry_after: 60_000, ..ask(engine, 0, 0) };
+    let fates = fates(&[Ask { status: 500, ..ask(engine, 0, 50) }, busy, ask(engine, 1000, 0)]);
+    assert_eq!(fates[2], refused(1000, Bound::BackOff, 59_000));
+}
+
+#[test]
+fn a_delay_for_some_paths_neither_holds_up_other_pages_nor_waits_for_them() {
+    let search = Plan { delay_rule: Some(Fingerprint::of("search")), ..delayed(verified(), 1, 8000) };
+    let page = delayed(verified(), 1, 1000);
+    assert_eq!(
+        starts(&[ask(search, 0, 0), ask(search, 1, 0), ask(page, 500, 0), ask(page, 7000, 0)]),
+        [0, 8000, 500, 7000]
+    );
+}
+
+#[test]
+fn a_request_that_waits_out_a_crawl_delay_learns_of_a_longer_pause_at_once() {
+    let bot = delayed(verified(), 1, 9000);
+    assert_eq!(fates(&[ask(bot, 0, 4000), ask(bot, 1, 0)])[1], refused(4000, Bound::Pace, 8000));
 }
 
 #[test]
