@@ -1,7 +1,5 @@
 //! `crawlgate crawlers`: lists the catalogue.
 
-use std::io::{self, ErrorKind, Write};
-
 use serde_json::{Value, json};
 
 use crate::identity::{Catalogue, Crawler, Domain};
@@ -11,11 +9,7 @@ pub fn print(catalogue: &Catalogue, json: bool) -> anyhow::Result<()> {
     crawlers.sort_by_cached_key(|crawler| (crawler.category, crawler.name.to_ascii_lowercase()));
     let text =
         if json { format!("{:#}\n", Value::from_iter(crawlers.into_iter().map(describe))) } else { table(&crawlers) };
-    match io::stdout().write_all(text.as_bytes()) {
-        // The reader, such as `head`, has seen enough.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => Ok(result?),
-    }
+    super::output::print(&text)
 }
 
 fn describe(crawler: &Crawler) -> Value {

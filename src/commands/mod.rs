@@ -8,7 +8,6 @@ mod output;
 mod replay;
 mod run;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -60,11 +59,11 @@ impl Command {
                     Catalogue::new(&[], &|_| Ok(Vec::new())).map_err(|error| anyhow::anyhow!(error.message))?;
                 crawlers::print(&built_in, json)
             }
-            Self::Schema => Ok(writeln!(std::io::stdout(), "{:#}", schemars::schema_for!(file::File).as_value())?),
+            Self::Schema => output::print(&format!("{:#}\n", schemars::schema_for!(file::File).as_value())),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "crawlgate", &mut script);
-                Ok(std::io::stdout().write_all(&script)?)
+                output::print(&String::from_utf8(script)?)
             }
         }
     }

@@ -7,7 +7,7 @@ use pingora_http::RequestHeader;
 use super::Caller;
 use crate::config::Config;
 use crate::identity::{Client, is_trusted_peer};
-use crate::robots::Scheme;
+use crate::robots::{Scheme, is_robots_txt};
 
 pub const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 pub const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
@@ -109,7 +109,7 @@ fn only_reads(request: &RequestHeader) -> bool {
 }
 
 pub fn asks_for_robots(request: &RequestHeader) -> bool {
-    request.uri.path() == "/robots.txt" && only_reads(request)
+    target(request).is_some_and(is_robots_txt) && only_reads(request)
 }
 
 pub fn user_agent(request: &RequestHeader) -> &[u8] {

@@ -51,7 +51,7 @@ impl Census {
         if std::mem::replace(&mut self.recent_addresses[address as usize % RECENT], address) != address {
             self.addresses.push(address, |record| record.extend(number))?;
         }
-        if entry.method != Method::Get || entry.status != 200 || *entry.target == *b"/robots.txt" {
+        if entry.method != Method::Get || entry.status != 200 || crate::robots::is_robots_txt(&entry.target) {
             return Ok(());
         }
         let download = hash((row, &request.host, &entry.target));

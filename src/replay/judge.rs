@@ -107,7 +107,7 @@ impl<'a> Judge<'a> {
     fn decide(&mut self, request: &Request, trust: Option<Trust>) -> Result<Plan, Judgement> {
         let Request { entry, agent, client, host, site } = request;
         let site = site.filter(|_| !entry.target.is_empty()).ok_or(Judgement::PASSED)?;
-        if entry.method != Method::Other && matches!(entry.target.strip_prefix(b"/robots.txt"), Some([] | [b'?', ..])) {
+        if entry.method != Method::Other && crate::robots::is_robots_txt(&entry.target) {
             return Err(Verdict::Passed.because(Reason::RobotsTxt));
         }
         let user_agent = entry.user_agent.as_deref().unwrap_or_default();

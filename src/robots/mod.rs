@@ -17,7 +17,7 @@ mod text;
 pub use additions::Settings;
 pub use answer::{Answer, Content, FETCH_LIMIT, Fetched, Hop, MAX_HOPS, Redirect};
 pub use edition::{Edition, Reply};
-pub use path::RequestPath;
+pub use path::{RequestPath, is_robots_txt};
 pub use pattern::Pattern;
 pub use record::Record;
 pub use rules::{CrawlDelay, Reader, Robots, Ruling};

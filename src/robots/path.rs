@@ -29,7 +29,7 @@ impl<'a> RequestPath<'a> {
     }
 
     pub(super) fn is_always_allowed(&self) -> bool {
-        self.0.starts_with(b"/.well-known/") || matches!(self.0.strip_prefix(b"/robots.txt"), Some([] | [b'?', ..]))
+        self.0.starts_with(b"/.well-known/") || is_robots_txt(&self.0)
     }
 
     fn normalise(target: &'a [u8], slashes: Slashes) -> Self {
@@ -118,4 +118,9 @@ fn resolve_segments(path: &[u8], slashes: Slashes) -> Vec<u8> {
         out.push(b'/');
     }
     out
+}
+
+/// Whether a path and query ask for the file itself.
+pub fn is_robots_txt(target: &[u8]) -> bool {
+    matches!(target.strip_prefix(b"/robots.txt"), Some([] | [b'?', ..]))
 }

@@ -72,7 +72,7 @@ async fn explain(node: &Node, options: &Options) -> Result<Explanation> {
         Facts { client: &client, agent: &agent, trust, user_agent, host: destination.host, target: target.as_bytes() };
     let mut explanation = Explanation::of(&facts, destination.site);
     explanation.evidence = finding.map(|finding| finding.evidence.to_string());
-    if only_reads && target.split('?').next() == Some("/robots.txt") {
+    if only_reads && crate::robots::is_robots_txt(target.as_bytes()) {
         explanation.reason = Reason::RobotsTxt;
     } else {
         explanation.add(&node.assess(&destination, &facts).await);
