@@ -21,3 +21,6 @@ pub mod replay;
 pub mod robots;
 pub mod server;
 pub mod surge;
+
+// Named in Cargo.toml only to set its features.
+use log as _;

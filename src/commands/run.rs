@@ -33,9 +33,7 @@ pub fn run(options: Options) -> Result<()> {
     };
     let log = tracing_appender::non_blocking::NonBlockingBuilder::default().buffered_lines_limit(LOG_BACKLOG);
     let (writer, _flush_on_drop) = log.finish(std::io::stderr());
-    tracing::subscriber::set_global_default(
-        tracing_subscriber::fmt().with_writer(writer).with_ansi(false).with_target(false).finish(),
-    )?;
+    tracing::subscriber::set_global_default(tracing_subscriber::fmt().with_writer(writer).with_target(false).finish())?;
 
     // Before anything listens, so that an early signal does not kill the process.
     let signals = tokio::runtime::Builder::new_current_thread().enable_io().build()?;

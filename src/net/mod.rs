@@ -2,6 +2,7 @@
 
 mod adapter;
 mod alarm;
+mod batch;
 pub mod pem;
 
 use std::io;
@@ -11,6 +12,7 @@ use std::task::{Context, Poll, ready};
 
 pub use adapter::into_pingora;
 pub use alarm::{Alarm, Stall};
+pub use batch::Batch;
 use bytes::{Buf, BytesMut};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 

@@ -16,7 +16,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 
 use crate::clock;
 use crate::moment::Moment;
-use crate::net::{self, Alarm, Socket, Stall};
+use crate::net::{self, Alarm, Batch, Socket, Stall};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -45,6 +45,7 @@ struct Wire {
     status: Option<u16>,
     /// Read while a write was blocked, and not yet handed on.
     read_ahead: BytesMut,
+    batch: Batch,
     alarm: Alarm,
     reading: Stall,
     writing: Stall,
@@ -52,7 +53,7 @@ struct Wire {
 
 impl Link {
     pub fn new(socket: Socket, write_patience: Duration) -> Self {
-        let (status, read_ahead, alarm, reading, writing) = Default::default();
+        let (status, read_ahead, batch, alarm, reading, writing) = Default::default();
         let (opened, phase) = (clock::now(), Phase::Sending);
         let wire = Wire {
             socket,
@@ -62,6 +63,7 @@ impl Link {
             flushes_before_reading: 0,
             status,
             read_ahead,
+            batch,
             alarm,
             reading,
             writing,
@@ -195,6 +197,7 @@ impl AsyncRead for Link {
 impl AsyncWrite for Link {
     fn poll_write(self: Pin<&mut Self>, context: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
         let wire = &mut *self.0.lock();
+        ready!(wire.batch.poll(context));
         let progress = Pin::new(&mut wire.socket).poll_write(context, data);
         if progress.is_pending() && wire.has_refused(context) {
             return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into()));

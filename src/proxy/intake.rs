@@ -78,7 +78,7 @@ impl Proxy {
             return Err(Reply::error(StatusCode::MISDIRECTED_REQUEST, "No site is served here under this name.\n"));
         };
         let user_agent = head::user_agent(request);
-        let agent = setup.config.catalogue.identify(user_agent, head.acts_for_app(request));
+        let agent = self.agents.lock().identify(&setup.config.catalogue, user_agent, head.acts_for_app(request));
         let exchange = slot.insert(Box::new(Exchange {
             arrived: clock::now(),
             caller: caller.clone(),

@@ -12,6 +12,7 @@ mod forward;
 mod head;
 mod hold;
 mod intake;
+mod recent_agents;
 mod reply;
 mod response;
 mod turn;
@@ -23,14 +24,17 @@ use std::sync::atomic::Ordering::Relaxed;
 pub use caller::{Caller, Expecting};
 pub use engine::Engine;
 use http::StatusCode;
+use parking_lot::Mutex;
 use pingora_core::ErrorType;
 use pingora_core::apps::{HttpPersistentSettings, ReusedHttpStream};
 use pingora_core::protocols::http::ServerSession;
 use tokio::sync::watch;
 
 use self::intake::Stop;
+use self::recent_agents::RecentAgents;
 use self::reply::Reply;
 use crate::admin::{Incident, Recorder};
+use crate::net::Batch;
 use crate::node::Node;
 use crate::origin::Pool;
 
@@ -43,11 +47,19 @@ pub struct Proxy {
     pub stopping: watch::Receiver<bool>,
     /// Each request that will end by itself holds a clone; tunnels and event streams do not.
     work: Arc<()>,
+    agents: Mutex<RecentAgents>,
 }
 
 impl Proxy {
     pub fn new(node: &Arc<Node>, pool: Pool, stopping: watch::Receiver<bool>) -> Self {
-        Self { node: node.clone(), recorder: node.monitor.recorder(), pool, stopping, work: Arc::default() }
+        Self {
+            node: node.clone(),
+            recorder: node.monitor.recorder(),
+            pool,
+            stopping,
+            work: Arc::default(),
+            agents: Mutex::default(),
+        }
     }
 
     /// Reads and serves one request. Returns the connection if it can carry another.
@@ -66,6 +78,7 @@ impl Proxy {
                 return None;
             }
         }
+        Batch::default().join().await;
         let mut exchange = None;
         match self.take_in(&mut session, caller, &mut exchange).await {
             Ok(()) if Engine::must_watch(&mut session, exchange.as_ref()?) => {
@@ -79,7 +92,7 @@ impl Proxy {
             self.conclude(&session, &mut exchange);
         }
         let settings = HttpPersistentSettings::for_session(&session);
-        let stream = Box::pin(session.finish()).await.ok()??;
+        let stream = session.finish().await.ok()??;
         Some(ReusedHttpStream::from_reusable_stream(stream, settings))
     }
 

@@ -13,7 +13,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use crate::clock;
 use crate::moment::Moment;
-use crate::net::{self, Alarm, Socket, Stall};
+use crate::net::{self, Alarm, Batch, Socket, Stall};
 use crate::proxy::{Caller, Expecting};
 
 /// For a whole header: from its first byte, or from the connection's start for the first one.
@@ -44,6 +44,7 @@ pub struct Connection {
     unread: BytesMut,
     unsent: Vec<u8>,
     sent: usize,
+    batch: Batch,
     header: HeaderWatch,
     alarm: Alarm,
     writing: Stall,
@@ -61,15 +62,22 @@ struct Linger {
 struct HeaderWatch {
     number: u32,
     bytes: usize,
-    deadline: Moment,
+    /// Set only once there is waiting to do, which spares most requests a look at the clock.
+    deadline: Option<Moment>,
+}
+
+impl HeaderWatch {
+    fn deadline(&mut self) -> Moment {
+        *self.deadline.get_or_insert_with(|| clock::now() + if self.bytes == 0 { IDLE_TIME } else { HEADER_TIME })
+    }
 }
 
 impl Connection {
     /// `work` is held while the end of a response may still be on its way.
     pub fn new(socket: Socket, caller: Arc<Caller>, accepted: Moment, work: Weak<()>) -> Self {
-        let (unread, unsent, alarm, writing) = Default::default();
-        let header = HeaderWatch { number: 0, bytes: 0, deadline: accepted + HEADER_TIME };
-        Self { socket, caller, unread, unsent, sent: 0, header, alarm, writing, work, linger: None }
+        let (unread, unsent, batch, alarm, writing) = Default::default();
+        let header = HeaderWatch { number: 0, bytes: 0, deadline: Some(accepted + HEADER_TIME) };
+        Self { socket, caller, unread, unsent, sent: 0, batch, header, alarm, writing, work, linger: None }
     }
 
     /// Waits for the first bytes, and notes whether they are HTTP/2's. That also serves clients that use
@@ -79,7 +87,7 @@ impl Connection {
         while PREFACE.starts_with(&self.unread) && self.unread.len() < PREFACE.len() {
             let read = poll_fn(|context| {
                 let progress = net::read_ahead(&mut self.socket, &mut self.unread, context);
-                self.alarm.limit(context, progress, self.header.deadline)
+                self.alarm.limit(context, progress, self.header.deadline())
             });
             if read.await? == 0 {
                 return Err(io::ErrorKind::UnexpectedEof.into());
@@ -110,7 +118,7 @@ impl Connection {
 
     fn poll_header(&mut self, number: u32, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         if self.header.number != number {
-            self.header = HeaderWatch { number, bytes: 0, deadline: clock::now() + IDLE_TIME };
+            self.header = HeaderWatch { number, bytes: 0, deadline: None };
         }
         // Pingora asks for more only while the header is incomplete.
         if self.header.bytes >= MAX_HEADER_BYTES && !self.caller.is_http2() {
@@ -120,7 +128,7 @@ impl Connection {
         let progress = self.poll_socket(context, buffer);
         if progress.is_ready() {
             if self.header.bytes == 0 && number > 0 {
-                self.header.deadline = clock::now() + HEADER_TIME;
+                self.header.deadline = None;
             }
             let received = &buffer.filled()[before..];
             if self.header.bytes == 0 && has_space_in_target(received) {
@@ -130,14 +138,14 @@ impl Connection {
             self.header.bytes += received.len();
             return progress;
         }
-        ready!(self.alarm.poll(context, self.header.deadline));
+        ready!(self.alarm.poll(context, self.header.deadline()));
         self.reject(context, if self.header.bytes == 0 || self.caller.is_http2() { "" } else { TOO_SLOW })
     }
 
     /// Answers a header that Pingora is not to finish reading.
     fn reject(&mut self, context: &mut Context, response: &str) -> Poll<io::Result<()>> {
         self.unsent.extend_from_slice(response.as_bytes());
-        let _pending = Pin::new(self).poll_flush(context)?;
+        let _pending = self.poll_send(context, &[])?;
         Poll::Ready(Err(io::ErrorKind::InvalidData.into()))
     }
 
@@ -216,6 +224,9 @@ impl AsyncWrite for Connection {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        if !self.unsent.is_empty() {
+            ready!(self.batch.poll(context));
+        }
         ready!(self.poll_send(context, &[]))?;
         let progress = Pin::new(&mut self.socket).poll_flush(context);
         self.limit_write(context, progress)

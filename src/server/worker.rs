@@ -31,6 +31,8 @@ use crate::proxy::{Caller, Engine, Expecting, Proxy};
 const MAX_STREAMS: u32 = 128;
 /// How much of an upload may be on its way over one HTTP/2 connection.
 const UPLOAD_WINDOW: u32 = 1 << 20;
+/// Enough for a batch of requests to pass all its steps before the next is taken on.
+const TASKS_BETWEEN_POLLS: u32 = 512;
 const POOL_SWEEP_INTERVAL: Duration = Duration::from_secs(1);
 const FULL: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nCache-Control: no-store\r\n\
     Crawlgate-Reason: overload\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
@@ -64,7 +66,8 @@ impl Worker {
         threads: usize,
         stopping: ShutdownWatch,
     ) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().event_interval(TASKS_BETWEEN_POLLS).enable_all().build()?;
         let pool = Pool::new((node.max_connections / 4 / threads).clamp(1, 1024));
         let proxy = Arc::new(Proxy::new(node, pool, stopping));
         let shared = Arc::new(Shared { engine: Engine::new(proxy.clone()), proxy, tls, http2: Arc::default() });
