@@ -50,7 +50,8 @@ struct Baseline {
 
 impl Baseline {
     fn learn(&mut self, mut log_time: f64, grant: &Grant, lesson: Lesson, now: Moment) {
-        let mut by_load = (f64::from(grant.load) + 1.0).powi(-2);
+        // The very first request is always alone, and must not outweigh all that follow.
+        let mut by_load = (f64::from(grant.load.max(2)) + 1.0).powi(-2);
         let mut known = self.weight.get(now, MEMORY.max(200.0 * self.time));
         match lesson {
             // On a big origin, the first few answers had far less beside them than all later ones, and would rule for good.
@@ -194,6 +195,7 @@ impl Costs {
     }
 
     fn is_lingering(&self, seconds: f64) -> bool {
-        seconds > (10.0 * self.typical()).max(1.0)
+        // Long polls last as long on a site with slow pages.
+        seconds > (10.0 * self.typical()).clamp(1.0, 5.0).max(2.0 * self.typical())
     }
 }

@@ -1,7 +1,7 @@
 //! What the origin can take, and who goes next when it is full.
 //!
 //! A [`Gate`] stands before one origin. It compares each answer with its route's unloaded time (`costs`) and sums
-//! them up beat by beat (`pulse`). While the origin is calm it only watches for a flood (`watch`). In an overload it
+//! them up beat by beat (`pulse`). While the origin is calm it only watches for a flood (`watch`, `peak`). In an overload it
 //! keeps one limit on the requests in flight (`limit`), and the queue on this side (`queue`). Requests are sorted
 //! into lanes (`triage`) by who sends them (`visitors`) and by how much their like ask for (`shares`).
 
@@ -13,6 +13,7 @@ mod idlers;
 mod limit;
 mod load;
 mod mode;
+mod peak;
 mod pulse;
 mod queue;
 mod request;

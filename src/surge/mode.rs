@@ -46,8 +46,8 @@ impl Mode {
             (Self::Calm(_), Lane::Modest) if reserved < limit / 4.0 => Some(Counter::Reserved),
             // In a rush of regulars, newcomers are not kept out by those who passed the ceiling.
             (Self::Calm(_), _) => (working - reserved < limit && !pulse.is_slow()).then_some(Counter::Working),
-            // Regulars queue only when there is so much at the origin that they would queue there as long.
-            (_, Lane::Regular) => (working < 2.0 * self.capacity() + 8.0).then_some(Counter::Working),
+            // Regulars queue only behind a great backlog, since the capacity may well be underrated.
+            (_, Lane::Regular) => (working < 4.0 * self.capacity() + 64.0).then_some(Counter::Working),
             (_, Lane::Modest) if reserved < self.capacity() / 2.0 + 1.0 => Some(Counter::Reserved),
             _ => (working + 0.5 <= limit).then_some(Counter::Working),
         }

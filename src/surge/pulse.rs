@@ -53,9 +53,10 @@ impl<const N: u32> Average<N> {
 }
 
 impl Pulse {
-    pub fn asked(&mut self, unloaded: f64) {
+    pub fn asked(&mut self, unloaded: f64, by_regular: bool) {
         let work = unloaded * (1.0 + self.tail);
         self.open.work_asked += work;
+        self.open.work_for_regulars += if by_regular { work } else { 0.0 };
         self.cost.add(work);
     }
 
@@ -105,8 +106,9 @@ impl Pulse {
         self.steady.absorb((-seconds / self.span(5.0, 0.5)).exp(), &self.last);
 
         self.tail = (self.scatter.mean.min(1.5) / 2.0).exp_m1();
-        let shows =
-            |tally: &Tally| tally.answers >= 2.0 && tally.slowdown() - 1.5 * tally.error(self.variance()) > 0.35;
+        let (variance, mistrust) = (self.variance(), if self.is_young() { 0.4 } else { 0.0 });
+        let margin = |tally: &Tally| 1.5 * tally.error(variance) + mistrust * tally.bias(variance);
+        let shows = |tally: &Tally| tally.answers >= 2.0 && tally.slowdown() - margin(tally) > 0.35;
         self.is_slow = shows(&self.recent) || shows(&self.last);
         true
     }
@@ -144,6 +146,11 @@ impl Pulse {
     /// A third of the answers are failures, too regularly under load for chance, while others still succeed.
     pub fn is_refusing(&self) -> bool {
         self.failures_under_load >= 24 && self.recent.failing() > 0.33 && self.last.answers > 0.0
+    }
+
+    /// The first unloaded times come from the quickest answers, so they are likelier too short than too long.
+    pub fn is_young(&self) -> bool {
+        self.age < 3.0
     }
 
     pub fn is_settled(&self) -> bool {

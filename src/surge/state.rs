@@ -8,6 +8,7 @@ use super::idlers::Idlers;
 use super::limit::Limit;
 use super::load::{Counter, Load};
 use super::mode::Mode;
+use super::peak::Peak;
 use super::pulse::Pulse;
 use super::queue::{Lane, Place, Queue, Waiter};
 use super::request::{Answer, Claim, Entry, Grant, Kind, Observed, Refusal, Request};
@@ -34,6 +35,7 @@ pub(super) struct State {
     /// Has yet to be reported.
     pub change: Option<Change>,
     pulse: Pulse,
+    peak: Peak,
     idlers: Idlers,
     triage: Triage,
     /// In observe mode, in this beat. Then what is past the limit stands in for the queue.
@@ -52,6 +54,7 @@ impl State {
             queue: Queue::default(),
             change: None,
             pulse: Pulse::default(),
+            peak: Peak::default(),
             idlers: Idlers::default(),
             triage: Triage::new(),
             would_have_queued: false,
@@ -72,14 +75,14 @@ impl State {
             quote.seconds = 10.0 * self.costs.typical();
         }
         if request.exempt || load.working() < self.open_below(now) {
-            self.pulse.asked(quote.seconds);
+            self.pulse.asked(quote.seconds, false);
             self.triage.visitors.glimpse(claim.client);
             return Entry::Granted(Grant::new(claim, Counter::Working, load, now));
         }
 
         let sorted = self.triage.sort(request, quote, &self.mode, &self.pulse, now);
         if !sorted.is_retry {
-            self.pulse.asked(quote.seconds);
+            self.pulse.asked(quote.seconds, sorted.lane == Lane::Regular);
         }
         let is_flood = self.mode.is_overloaded() && sorted.lane >= Lane::Bulk;
         if is_flood && !sorted.is_minor {
@@ -96,6 +99,7 @@ impl State {
             self.shed[claim.kind as usize] += u64::from(is_flood);
             return Entry::Granted(Grant { observed, ..Grant::new(claim, Counter::Working, load, now) });
         }
+        self.peak.join(self.queue.len() == 0, now);
         let place = self.queue.push(sorted.lane, sorted.weight, is_flood, Waiter { claim, since: now, waker: None });
         self.dispatch(load, now);
         match self.queue.collect(&place) {
@@ -118,6 +122,12 @@ impl State {
     pub fn dispatch(&mut self, load: &Load, now: Moment) {
         if self.queue.len() == 0 {
             return;
+        }
+        if let Mode::Calm(watch) = &mut self.mode
+            && !self.pulse.is_slow()
+            && self.peak.is_over(now)
+        {
+            watch.allow(f64::from(load.working()) + self.queue.len() as f64);
         }
         for lane in Lane::ALL {
             while let Some(counter) = self.mode.room(lane, load, &self.pulse, now)

@@ -6,6 +6,8 @@
 pub(super) struct Tally {
     pub seconds: f64,
     pub work_asked: f64,
+    /// The part of it that is known to come from regulars.
+    pub work_for_regulars: f64,
     pub work_done: f64,
     pub answers: f64,
     /// Failures that came with more in flight than good answers did, less those that did not.
@@ -53,6 +55,11 @@ impl Tally {
         ratio(self.work_asked, self.seconds)
     }
 
+    /// The work asked for, where regulars count for no more than the others. A rush of regulars is no flood.
+    pub fn work_of_surge(&self) -> f64 {
+        self.work_asked.min(2.0 * (self.work_asked - self.work_for_regulars))
+    }
+
     /// The workers that were of use.
     pub fn done(&self) -> f64 {
         ratio(self.work_done, self.seconds)
@@ -68,6 +75,7 @@ impl Tally {
         *self = Self {
             seconds: self.seconds * keep + next.seconds,
             work_asked: self.work_asked * keep + next.work_asked,
+            work_for_regulars: self.work_for_regulars * keep + next.work_for_regulars,
             work_done: self.work_done * keep + next.work_done,
             answers: self.answers * keep + next.answers,
             failures: self.failures * keep + next.failures,

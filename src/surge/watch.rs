@@ -16,12 +16,10 @@ const SHORT_BACKLOG: f64 = 0.3;
 pub(super) struct Watch {
     /// The most workers that were lately of use.
     workers: f64,
-    /// The work asked for beyond `MARGIN` since the origin last kept up. A peak's drains, and a flood's grows.
+    /// The work asked for beyond what the origin affords since it last kept up. A peak's drains, and a flood's grows.
     surplus: f64,
     /// For how many beats in a row it has grown.
     growing: u32,
-    /// For how many beats in a row demand has been far below its recent level.
-    lull: u32,
     /// This surge began before anything could be known about the origin, so it is let through.
     blind: bool,
     /// Seconds that there has been a queue.
@@ -56,13 +54,18 @@ impl Watch {
         self.workers.max(1.0)
     }
 
+    /// Makes room for a peak of this many `requests`.
+    pub fn allow(&mut self, requests: f64) {
+        self.proven = self.proven.max(requests);
+    }
+
     /// A surge has made answers slow.
     pub fn is_flooded(&self, pulse: &Pulse) -> bool {
-        pulse.is_slow() && self.surplus > FLOOD / 2.0 * pulse.mean_cost()
+        pulse.is_slow() && self.surplus > FLOOD / 4.0 * pulse.mean_cost()
     }
 
     pub fn is_surging(&self, pulse: &Pulse) -> bool {
-        let this_beat = (pulse.open.work_asked - MARGIN * self.workers * pulse.beat).max(0.0);
+        let this_beat = (pulse.open.work_of_surge() - MARGIN * self.workers * pulse.beat).max(0.0);
         !self.blind && self.surplus + this_beat > SLACK * pulse.mean_cost()
     }
 
@@ -95,7 +98,8 @@ impl Watch {
         let (seconds, longest) = self.standing;
         let stands = is_full && waiting > (self.workers + 16.0).max(0.8 * longest);
         self.standing = if stands { (seconds + pulse.last.seconds, longest.max(waiting)) } else { (0.0, 0.0) };
-        let is_growing_fast = self.growing >= 3 && self.surplus > FLOOD * pulse.mean_cost();
+        let flood = if pulse.is_young() { 2.0 * FLOOD } else { FLOOD };
+        let is_growing_fast = self.growing >= 3 && self.surplus > flood * pulse.mean_cost();
         let is_flood = is_full && (is_growing_fast || self.standing.0 > pulse.span(6.0, 0.8).min(5.0));
 
         if !is_backlog || pulse.is_brisk() {
@@ -111,14 +115,16 @@ impl Watch {
     fn follow_demand(&mut self, pulse: &Pulse, present: f64) {
         let last = &pulse.last;
         self.workers = (self.workers * pulse.fade()).max(pulse.steady.done());
-        let afforded = MARGIN * self.workers.max(pulse.recent.done());
+        let workers = self.workers.max(pulse.recent.done());
+        // Where more demand has made answers slow, the origin is doing all it can, and no margin is left to allow for.
+        let is_full = pulse.is_slow() && pulse.steady.asked() > 2.0 * self.usual.asked();
+        let afforded = if is_full { workers } else { MARGIN * workers };
         // After a gap in which this process did not run, what piled up outside comes all at once.
         let credit = afforded * (last.seconds - 2.0 * pulse.beat).clamp(0.0, 2.0);
         let unserved = (present - self.workers).max(0.0) * pulse.mean_cost();
-        let growth = last.work_asked - afforded * last.seconds;
+        let growth = last.work_of_surge() - afforded * last.seconds;
         self.surplus = (self.surplus + growth).max(-credit).min(unserved);
         self.growing = if growth > 0.0 { self.growing.saturating_add(1) } else { 0 };
-        self.lull = if last.asked() < 0.25 * pulse.recent.asked() { self.lull.saturating_add(1) } else { 0 };
     }
 
     fn follow_load(&mut self, pulse: &Pulse, working: f64, waiting: f64) {
@@ -126,17 +132,14 @@ impl Watch {
         if self.surplus <= 0.0 || self.blind {
             self.carried += (working - self.carried) * (last.seconds / 0.5).min(1.0);
         }
-        let mut proven = if pulse.is_brisk() && pulse.is_settled() { last.load() } else { 0.0 };
+        // The quickest answers come first and always look brisk, so the work that gets done has to bear them out.
+        let borne_out = last.load().min(2.0 * pulse.recent.done().max(last.done()) + SLACK);
+        let mut proven = if pulse.is_brisk() && pulse.is_settled() { borne_out } else { 0.0 };
         self.stuck = if waiting == 0.0 || proven > 1.15 * self.proven { 0.0 } else { self.stuck + last.seconds };
-        if waiting > 0.0 && !pulse.is_slow() {
-            if self.lull >= 3 {
-                // It was only a peak.
-                proven = working + waiting;
-            } else if self.stuck > pulse.span(3.0, 0.7).min(2.0) {
-                // With nothing against the origin by now, it gets the benefit of the doubt.
-                proven = proven.max(working / pulse.recent.slowdown().max(0.0).exp());
-                self.stuck = 0.0;
-            }
+        if !pulse.is_slow() && self.stuck > pulse.span(3.0, 0.7).min(2.0) {
+            // With nothing against the origin by now, it gets the benefit of the doubt.
+            proven = proven.max(working / pulse.recent.slowdown().max(0.0).exp());
+            self.stuck = 0.0;
         }
         self.proven = (self.proven * pulse.fade()).max(proven);
     }

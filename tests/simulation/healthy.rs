@@ -4,6 +4,7 @@ use crate::outcome::PEOPLE;
 use crate::plays;
 use crate::scenario::{CALM, Incident, Paths, RUSH, Scenario, WhenFull};
 use crate::traffic::Who;
+use crate::world::play;
 
 #[track_caller]
 fn assert_no_alarm(scenario: Scenario) {
@@ -56,6 +57,42 @@ fn a_start_before_a_big_busy_slow_site_turns_nobody_away() {
     for outcome in plays(Scenario { warm_up: 0.0, first_visits: 1.0, ..big }) {
         assert!(outcome.changes.is_empty());
         assert_eq!(outcome.prompt(PEOPLE), 1.0);
+    }
+}
+
+#[test]
+fn a_start_in_a_rush_with_heavy_tails_is_hardly_ever_an_overload() {
+    let start = Scenario { workers: 64, spread: 1.0, people_before: 0.01, warm_up: 0.0, seconds: 1.5, ..RUSH };
+    // Now and then the first answers are all freaks.
+    let alarms: Vec<_> = (0..100).filter_map(|seed| play(start, seed).changes.first().map(|(at, _)| *at)).collect();
+    assert!(alarms.len() <= 2, "{alarms:?}");
+}
+
+#[test]
+fn a_burst_at_a_fresh_proxy_is_held_for_a_tenth_of_a_second_at_most() {
+    for (page, burst) in [(0.2, 100), (0.2, 500), (0.5, 300), (2.0, 500)] {
+        let idle = Scenario { workers: 1000, cheap: page, costly: page, warm_up: 0.0, seconds: 0.0, ..CALM };
+        for outcome in plays(Scenario { incident: Some((0.0, Incident::Peak(burst))), ..idle }) {
+            assert!(outcome.fates.iter().all(|fate| fate.held < 0.11 && fate.refusals == 0));
+        }
+    }
+}
+
+#[test]
+fn a_burst_at_a_slow_site_does_not_wait_for_its_pages() {
+    let slow = Scenario { workers: 1000, people: 0.02, people_before: 0.02, ..CALM.stretched(25.0) };
+    for outcome in plays(Scenario { incident: Some((5.0, Incident::Peak(300))), warm_up: 30.0, seconds: 10.0, ..slow })
+    {
+        assert!(outcome.fates.iter().all(|fate| fate.held < 0.2 && fate.refusals == 0));
+    }
+}
+
+#[test]
+fn long_polls_on_a_slow_site_hold_nobody_up() {
+    let slow = Scenario { workers: 128, cheap: 0.7, costly: 3.5, long_polls: 30.0, warm_up: 20.0, ..CALM };
+    for outcome in plays(slow) {
+        assert!(outcome.changes.is_empty());
+        assert_eq!(outcome.share(PEOPLE, |fate| fate.held < 0.5), 1.0);
     }
 }
 
