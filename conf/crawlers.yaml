@@ -76,7 +76,7 @@
     - {name: YandexMobileBot, ignores_wildcard: true}
     - {name: YandexAccessibilityBot, ignores_wildcard: true}
     - {name: YandexFavicons, ignores_wildcard: true}
-    - {name: YandexDirect, category: ads, ignores_wildcard: true}
+    - {name: YandexDirect, user_agent: [YandexDirect, YandexDirectDyn], category: ads, ignores_wildcard: true}
     - {name: YandexMetrika, category: monitor, ignores_wildcard: true}
     - {name: YandexAdditional, category: ai-training}
     # Never bare "Yandex", which people's apps send too. The same goes for Sogou, DuckDuckGo, Qwant and Pinterest.
@@ -89,7 +89,7 @@
     - {name: Baiduspider-image, robots_tokens: [Baiduspider-image, Baiduspider]}
     - {name: Baiduspider-video, robots_tokens: [Baiduspider-video, Baiduspider]}
     - {name: Baiduspider-news, robots_tokens: [Baiduspider-news, Baiduspider]}
-    - {name: Baiduspider-render, robots_tokens: Baiduspider}
+    - {name: Baiduspider-render, robots_tokens: [Baiduspider-render, Baiduspider]}
 
 - shared: {operator: Apple}
   crawlers:
@@ -118,7 +118,7 @@
 
 - shared: {operator: Yahoo}
   crawlers:
-    - {name: Yahoo! Slurp, category: search, robots_tokens: Slurp, dns_observed: crawl.yahoo.net}
+    - {name: Yahoo! Slurp, category: search, robots_tokens: [Slurp, Yahoo! Slurp], dns_observed: crawl.yahoo.net}
     - {name: YahooMailProxy, category: preview, signature_agent: "https://ecp.yusercontent.com"}
 
 - shared: {category: search}
@@ -385,6 +385,7 @@
       ranges: https://cdn.uptimerobot.com/api/IPv4andIPv6.txt
     - name: Pingdom
       operator: SolarWinds
+      user_agent: [Pingdom, PingdomPageSpeed, PingdomTMS]
       dns_observed: pingdom.com
       ranges: ["https://my.pingdom.com/probes/ipv4", "https://my.pingdom.com/probes/ipv6"]
     - {name: StatusCake, operator: StatusCake, ranges: "https://app.statuscake.com/Workfloor/Locations.php?format=json"}

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::identity::{Catalogue, Crawler, Domain};
+use crate::lookup::verify::shown;
 
 pub fn print(catalogue: &Catalogue, json: bool) -> anyhow::Result<()> {
     let mut crawlers: Vec<&Crawler> = catalogue.crawlers().map(|crawler| &**crawler).collect();
@@ -24,8 +25,8 @@ fn describe(crawler: &Crawler) -> Value {
         "verified_by": methods(crawler),
         "dns": names(&proofs.dns),
         "dns_observed": names(&proofs.dns_observed),
-        "range_lists": Vec::from_iter(proofs.lists.iter().map(|list| &list.url)),
-        "key_directory": proofs.directory.as_ref().map(|directory| directory.url()),
+        "range_lists": Vec::from_iter(proofs.lists.iter().map(|list| shown(&list.url))),
+        "key_directory": proofs.directory.as_ref().map(|directory| shown(directory.url())),
         "ignores_wildcard": crawler.ignores_wildcard,
         "self_hosted": crawler.self_hosted,
         "paces_itself": crawler.paces_itself,

@@ -12,7 +12,7 @@ use super::output::print;
 use crate::config::Config;
 use crate::node::Setup;
 use crate::replay::{Assumptions, FORMATS, Replay, report};
-use crate::robots::FETCH_LIMIT;
+use crate::robots::{FETCH_LIMIT, is_html};
 
 /// With no config. The origin is never asked, and addresses that are surely a proxy's are taken as such.
 const DEFAULTS: &str = "origin: http://origin.invalid\ntrusted_proxies: [private, cloudflare]";
@@ -58,7 +58,7 @@ pub fn run(mut options: Options) -> Result<()> {
     }
     let load = || options.config.as_deref().map_or_else(|| Config::from_text(DEFAULTS, Path::new("")), Config::load);
     let config = load()?;
-    let robots = options.robots.as_ref().map(|path| read_start(path, FETCH_LIMIT)).transpose()?;
+    let robots = options.robots.as_ref().map(|path| read_robots(path)).transpose()?;
     let assumptions = Assumptions { host: options.host, robots, verify: options.verify };
     let mut replay = Replay::new(&config, &assumptions)?;
     read_logs(&options.logs, &mut replay)?;
@@ -70,6 +70,9 @@ pub fn run(mut options: Options) -> Result<()> {
         spinner.enable_steady_tick(std::time::Duration::from_millis(100));
         replay.finish()?
     };
+    if let Some(file) = summary.damaged.first() {
+        ensure!(summary.total.cost.requests > 0, "{file} is cut short or damaged before its first request");
+    }
     ensure!(summary.total.cost.requests > 0, "the log is empty. A replay reads {FORMATS}");
     if let Some(path) = &options.html {
         fs::write(path, report::html(&summary)?).with_context(|| format!("cannot write {}", path.display()))?;
@@ -121,6 +124,12 @@ fn verify(mut config: Config, replay: &mut Replay) -> Result<()> {
 fn progress(length: Option<u64>, template: &str) -> Result<ProgressBar> {
     let bar = length.map_or_else(ProgressBar::no_length, ProgressBar::new);
     Ok(bar.with_style(ProgressStyle::with_template(template)?).with_finish(ProgressFinish::AndClear))
+}
+
+fn read_robots(path: &Path) -> Result<Bytes> {
+    let file = read_start(path, FETCH_LIMIT)?;
+    ensure!(!is_html(&file), "{} is an HTML page, not a robots.txt; download it with `curl -fLO`", path.display());
+    Ok(file)
 }
 
 fn read_start(path: &Path, limit: usize) -> Result<Bytes> {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use foldhash::HashSet;
 
 use super::file::{self, File, LogTarget};
@@ -161,7 +162,11 @@ impl Compiler<'_> {
         let file = robots.file.as_ref().and_then(|At { value: name, line }| {
             let path = self.folder.join(name);
             let report = |error| self.problems.at(*line, format!("cannot read {}: {error}", path.display()));
-            read_limited(&path).map_err(report).ok()
+            let refuse_page = |file: Bytes| match robots::is_html(&file) {
+                true => Err(std::io::Error::other("it is an HTML page, not a robots.txt")),
+                false => Ok(file),
+            };
+            read_limited(&path).map(Bytes::from).and_then(refuse_page).map_err(report).ok()
         });
         let disallow = robots.disallow.as_ref().map(|At { value: words, line }| {
             let (mut tokens, mut seen) = (Vec::new(), HashSet::default());
@@ -176,7 +181,7 @@ impl Compiler<'_> {
         let sitemaps = robots.sitemaps.as_ref().map(|urls| urls.iter().map(|url| url.0.clone()).collect());
         Arc::new(robots::Settings {
             ttl: robots.ttl.map_or(inherited.ttl, |it| it.0),
-            file: file.map(Into::into).or_else(|| inherited.file.clone()),
+            file: file.or_else(|| inherited.file.clone()),
             disallow: disallow.unwrap_or_else(|| inherited.disallow.clone()),
             sitemaps: sitemaps.unwrap_or_else(|| inherited.sitemaps.clone()),
         })
@@ -194,7 +199,15 @@ impl Compiler<'_> {
         }
         if let Some(crawler) = self.catalogue.named(word) {
             let unbound = || format!("`{word}` does not read robots.txt; use a rule with `action: block`");
-            return own_token(crawler).map(|token| vec![token]).ok_or_else(unbound);
+            let token = own_token(crawler).ok_or_else(unbound)?;
+            let mut readers = self.catalogue.crawlers().filter(|it| it.robots_tokens.contains(&token));
+            if !token.eq_ignore_ascii_case(word) && readers.any(|it| it.name != crawler.name) {
+                return Err(format!(
+                    "`{word}` shares the robots.txt name `{token}` with other crawlers; \
+                     write that to shut out all of them, or use a rule with `action: block`"
+                ));
+            }
+            return Ok(vec![token]);
         }
         // Any other word is an unlisted bot's name, unless it is a slip that would silently shut out nobody.
         let is_slip = |name: &&str| strsim::damerau_levenshtein(name, &word.to_lowercase()) <= name.len() / 5;

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
+const UNKNOWN_KEY: &str = "unknown key";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     pub line: Option<u64>,
@@ -25,7 +27,9 @@ impl ConfigError {
         problems.dedup();
         let quote = |line: u64| text.lines().nth((line as usize).checked_sub(1)?).filter(|it| is_quotable(it));
         let with_quote = |problem: Problem| {
-            let quoted = problem.line.and_then(quote).map(|line| line.trim().to_owned());
+            // An unknown key may be a secret's, misspelt.
+            let line = problem.line.filter(|_| !problem.message.starts_with(UNKNOWN_KEY));
+            let quoted = line.and_then(quote).map(|line| line.trim().to_owned());
             (problem, quoted)
         };
         Self { file: path.display().to_string(), problems: problems.into_iter().take(MOST).map(with_quote).collect() }
@@ -40,7 +44,7 @@ impl ConfigError {
 /// Errors end up in logs, so a line that may hold a secret is not repeated.
 fn is_quotable(line: &str) -> bool {
     let lower = line.to_ascii_lowercase();
-    line.len() <= 200 && !["redis", "admin_t", "secret", "@"].iter().any(|word| lower.contains(word))
+    line.len() <= 200 && !["redis", "admin_t", "secret", "@", "?"].iter().any(|word| lower.contains(word))
 }
 
 impl fmt::Display for ConfigError {
@@ -64,8 +68,8 @@ impl Problem {
         let line = error.location().map(|location| location.line());
         let written = line.and_then(|line| text.lines().nth((line as usize).checked_sub(1)?)).unwrap_or_default();
         let message = match error.original_error() {
-            Error::SerdeUnknownField { field, .. } if field.contains('@') => {
-                "write `key: value`, with a space after the colon".into()
+            Error::SerdeUnknownField { field, .. } if field.contains(['@', ':']) => {
+                format!("{UNKNOWN_KEY}; write `key: value`, with a space after the colon")
             }
             Error::SerdeUnknownField { field, expected, .. } => {
                 let home = HOMES.iter().find(|(_, keys)| keys.contains(&field.as_str()));
@@ -73,7 +77,7 @@ impl Problem {
                     || advice(field, expected.iter().copied()),
                     |(home, _)| format!("it belongs under {home}"),
                 );
-                format!("unknown key `{field}`; {fix}")
+                format!("{UNKNOWN_KEY} `{field}`; {fix}")
             }
             Error::SerdeUnknownVariant { variant, expected, .. } => {
                 format!("unknown value `{variant}`; {}", advice(variant, expected.iter().copied()))

@@ -71,6 +71,7 @@ fn an_error_gives_the_file_the_line_and_the_fix() {
         ("listen: {address: '0.0.0.0:80', proxy_protocol: true}", 2, "trusted_proxies"),
         ("trusted_proxies:\n  - 10.0.0.0/8\n  - 10.0.0.0/33", 4, "10.0.0.0/33"),
         ("robots:\n  disallow: ai_training", 3, "`ai-training`"),
+        ("robots:\n  disallow: Yandex (other robots)", 3, "shares the robots.txt name `Yandex`"),
         ("robots:\n  disallow: /private", 3, "crawlgate crawlers"),
         ("robots:\n  file: missing.txt", 3, "/etc/gate/missing.txt"),
         ("robots:\n  sitemaps: /map.xml", 3, "https://"),
@@ -114,6 +115,10 @@ fn an_error_never_repeats_a_password() {
         "cluster: {redis: 'http://:hunter2@db'}",
         "cluster: 'redis://:hunter2@db'",
         "cluster: {redis://:hunter2@db}",
+        "surge:\n  secrt: hunter2",
+        "surge: {secrt:hunter2}",
+        "crawlers: [{name: A, category: sea, ranges: 'https://a.example/?key=hunter2'}]",
+        "crawlers: [{name: A, ranges: 'ftp://a.example/?key=hunter2'}]",
         "cluster: {rdis: 'redis://:hunter2@db'}",
     ] {
         let error = with_origin(bad).err().unwrap();
@@ -145,8 +150,8 @@ fn relative_paths_start_at_the_files_folder() {
 
 #[test]
 fn shutting_out_a_crawler_leaves_the_group_that_it_falls_back_to_alone() {
-    let config = with_origin("robots: {disallow: [applebot, HomeMadeBot]}").unwrap();
-    assert_eq!(config.sites.all()[0].robots.disallow, ["Applebot", "HomeMadeBot"]);
+    let config = with_origin("robots: {disallow: [applebot, HomeMadeBot, Baiduspider-render]}").unwrap();
+    assert_eq!(config.sites.all()[0].robots.disallow, ["Applebot", "HomeMadeBot", "Baiduspider-render"]);
 }
 
 proptest! {

@@ -9,7 +9,7 @@ use aho_corasick::dfa::DFA;
 use aho_corasick::{Anchored, BuildError};
 use memchr::memchr;
 
-use super::words::{Place, WORDS, Word, ends_with, is_plain_browser, starts_with};
+use super::words::{Place, WORDS, Word, ends_with, is_code_client, is_plain_browser, starts_with};
 use super::{Agent, Category, Class, Crawler, product};
 
 /// Of names, and of bot words. Reading the text round one is slow beside the scan, and no honest agent has so many.
@@ -25,7 +25,7 @@ pub struct Mark {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fit {
-    /// Not as part of another name: "YouBot" is not in "ShowyouBot".
+    /// Not as part of another name: "YouBot" is not in "ShowyouBot", nor "Teoma" in "TeomaBar".
     Word,
     /// As a plain substring.
     Anywhere,
@@ -99,6 +99,7 @@ struct Reading<'a> {
     claim: Option<Claim<'a>>,
     /// From the first borrowed name to the end of the comment that holds the last.
     borrowed: Option<Range<usize>>,
+    borrowed_name_end: usize,
     /// The best of the names that hold a bot word, and its rank.
     bot: Option<(u8, Place<'a>)>,
     links_to_bot_page: bool,
@@ -115,15 +116,18 @@ struct Reading<'a> {
 impl<'a> Reading<'a> {
     fn see_name(&mut self, mark: &'a Mark, place: Place<'a>) {
         let fits = match mark.fit {
-            Fit::Word => place.starts_word() && !place.bot_runs_on(),
+            Fit::Word => place.starts_word() && place.ends_name(),
             Fit::Anywhere => true,
             Fit::Start => place.start() == 0 && place.text == mark.text.as_bytes(),
         };
-        if !fits || self.is_borrowed(place) || self.names_examined == MAX_EXAMINED {
+        if !fits || self.names_examined == MAX_EXAMINED {
             return;
         }
         self.names_examined += 1;
-        if place.is_borrowed() {
+        if self.is_borrowed(place) || place.is_borrowed() {
+            // The bot word in "AdsBot-Google" is seen before the name.
+            self.bot.take_if(|(_, bot)| bot.end() > place.start());
+            self.borrowed_name_end = place.token(self.agent).end();
             let end = place.end() + memchr(b')', place.after).unwrap_or(place.after.len());
             self.borrowed.get_or_insert(place.start()..end).end = end;
             self.odd_until = usize::MAX;
@@ -158,8 +162,7 @@ impl<'a> Reading<'a> {
                 self.says_compatible |= !starts_with(rest, "msie ") && !starts_with(rest, "konqueror");
             }
             Word::Purpose(category) => {
-                let by_chance = starts_with(place.after, "back") || place.text == b"rsS";
-                if !by_chance {
+                if !place.is_by_chance() {
                     self.purpose.get_or_insert(category);
                     self.odd_until = self.odd_until.max(place.end());
                 }
@@ -174,11 +177,11 @@ impl<'a> Reading<'a> {
         // Cubot makes phones, and apps name the maker in many places.
         let is_phone =
             ends_with(place.before, "cu") && Place::new(self.agent, place.start() - 2..place.end()).starts_word();
-        if is_phone || place.bot_runs_on() || self.is_borrowed(place) {
+        if is_phone || place.bot_runs_on() || place.start() < self.borrowed_name_end {
             return;
         }
         if place.is_in_address() {
-            self.links_to_bot_page = true;
+            self.links_to_bot_page |= !self.is_borrowed(place);
             return;
         }
         let token = place.token(self.agent);
@@ -208,7 +211,7 @@ impl<'a> Reading<'a> {
             }
         }
         if bot.is_some() || self.links_to_bot_page {
-            if acts_for_app {
+            if acts_for_app || is_code_client(self.agent) {
                 return Agent::Tool;
             }
             let category = self.purpose.unwrap_or(Category::Other);

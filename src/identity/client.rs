@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use super::{AddressRange, RangeSet};
 
 static PRIVATE: LazyLock<RangeSet> = LazyLock::new(|| AddressRange::Private.networks().into_iter().collect());
+static CLOUDFLARE: LazyLock<RangeSet> = LazyLock::new(|| AddressRange::Cloudflare.networks().into_iter().collect());
 
 /// Where a request comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,7 @@ pub enum Doubt {
     /// Loopback, private, link-local or CGNAT.
     PrivateAddress,
     /// A peer that is not trusted sent forwarding headers, or a trusted one on a public address named no client.
+    /// Or the address is Cloudflare's, which is not trusted.
     UndeclaredProxy,
 }
 
@@ -46,7 +48,7 @@ impl Client {
         let mut client = Self::at(named.or(peer).unwrap_or(Ipv4Addr::LOCALHOST.into()));
         // A CDN's own address must not convict the crawlers behind it when `client_ip_header` is wrong.
         let hides_client = if is_proxy { named.is_none() && client.doubt.is_none() } else { sent_forwarding_headers };
-        if hides_client {
+        if hides_client || CLOUDFLARE.contains(client.ip) && !trusted.contains(client.ip) {
             client.doubt = Some(Doubt::UndeclaredProxy);
         }
         client

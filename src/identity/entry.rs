@@ -113,7 +113,7 @@ impl TryFrom<String> for RangeSource {
             let is_web = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.host() != Some("");
             return match text.parse().is_ok_and(is_web) {
                 true => Ok(Self::Url(text)),
-                false => Err(format!("`{text}` is not an http:// or https:// URL")),
+                false => Err("this is not an http:// or https:// URL".into()),
             };
         }
         let meant_as_address = text.bytes().all(|byte| byte.is_ascii_digit() || b"./-* ".contains(&byte))

@@ -7,6 +7,7 @@ mod client;
 mod domain;
 mod entry;
 mod kinds;
+mod notation;
 mod product;
 mod range_list;
 mod ranges;

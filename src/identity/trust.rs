@@ -39,7 +39,7 @@ impl Listing {
     pub fn in_list(list: &RangeList, age: Duration, ip: IpAddr) -> Self {
         if list.ranges.contains(ip) {
             Self::Listed
-        } else if age <= CONVICTS_FOR && !list.from_prose {
+        } else if age <= CONVICTS_FOR && !list.from_prose && !list.partial {
             Self::Absent
         } else {
             Self::Unknown

@@ -20,8 +20,10 @@ pub enum Word {
     Engine,
 }
 
+const BOT_WORDS: &[&str] = &["bot", "crawl", "spider", "scraper", "scraping", "scrapy"];
+
 pub const WORDS: &[(Word, &[&str])] = &[
-    (Word::Bot, &["bot", "crawl", "spider", "scraper", "scraping", "scrapy"]),
+    (Word::Bot, BOT_WORDS),
     (Word::Purpose(Category::Feed), &["feed", "rss", "podcast"]),
     (Word::Purpose(Category::Monitor), &["monitor", "uptime", "healthcheck", "health check", "synthetic"]),
     (Word::Purpose(Category::Preview), &["preview", "unfurl", "oembed", "opengraph"]),
@@ -68,6 +70,10 @@ pub const WORDS: &[(Word, &[&str])] = &[
 const PLAIN_BROWSERS: &[&str] =
     &["opera/", "lynx/", "links (", "elinks", "w3m/", "dillo/", "netsurf/", "midori/", "ucweb/"];
 
+/// Clients that fetch code and never crawl, whichever build bot runs them.
+const CODE_CLIENTS: &[&str] =
+    &["git/", "git-lfs/", "jgit/", "go-git/", "mercurial/", "svn/", "npm/", "pip/", "docker/"];
+
 /// What comes before a name that is only borrowed.
 const BORROWING: &[&str] =
     &["like", "following", "follows", "as", "not", "fake", "compatible with", "similar to", "based on", "emulating"];
@@ -106,6 +112,20 @@ impl<'a> Place<'a> {
         !self.after.first().is_some_and(u8::is_ascii_alphabetic)
     }
 
+    /// Not the start of a longer name, as in "TeomaBar", unless a bot word stands at the joint, as in "omgilibot".
+    pub fn ends_name(&self) -> bool {
+        self.ends_word()
+            || !self.text.last().is_some_and(u8::is_ascii_alphabetic)
+            || BOT_WORDS.iter().any(|word| starts_with(self.after, word) || ends_with(self.text, word))
+                && !self.bot_runs_on()
+    }
+
+    /// Letters that only happen to spell a word, as in "feedback" and "UserssearchBot".
+    pub fn is_by_chance(&self) -> bool {
+        starts_with(self.after, "back")
+            || matches!(self.text, b"rss" | b"rsS") && !self.starts_word() && !self.ends_word()
+    }
+
     /// A final "bot" that is only the start of another word, as in "Botanic" and "ABBOTT" but not "BotCollector".
     pub fn bot_runs_on(&self) -> bool {
         let rest = self.after.strip_prefix(b"s").unwrap_or(self.after);
@@ -122,14 +142,18 @@ impl<'a> Place<'a> {
             || self.after.iter().take(REACH).find(|byte| !is_name_byte(byte)) == Some(&b'@')
     }
 
-    /// "like Googlebot", "Googlebot-compatible".
+    /// "like Googlebot", "like a Googlebot", "Googlebot-compatible", "(Googlebot like)".
     pub fn is_borrowed(&self) -> bool {
-        let gap = self.before.iter().rev().take(3).take_while(|byte| b" -_+:'\"".contains(byte)).count();
-        let lead = &self.before[..self.before.len() - gap];
-        let ends_lead = |word: &&str| {
-            ends_with(lead, word) && !lead.iter().rev().nth(word.len()).is_some_and(u8::is_ascii_alphabetic)
+        let lead = ["a", "an", "the"].iter().find_map(|word| before_word(self.before, word)).unwrap_or(self.before);
+        // In "Fern like Googlebot", it is the second name that is borrowed.
+        let ends_phrase = |word: &str| {
+            starts_with(self.after, word) && self.after.get(word.len()).is_none_or(|next| b");,".contains(next))
         };
-        BORROWING.iter().any(ends_lead) || starts_with(self.after, "-like") || starts_with(self.after, "-compatible")
+        BORROWING.iter().any(|word| before_word(lead, word).is_some())
+            || starts_with(self.after, "-like")
+            || starts_with(self.after, "-compatible")
+            || starts_with(self.after, " compatible") && !starts_with(self.after, " compatible with")
+            || ends_phrase(" like")
     }
 
     /// Widened to the whole name that it is part of.
@@ -142,6 +166,17 @@ impl<'a> Place<'a> {
     pub fn has_version(&self) -> bool {
         matches!(self.after, [b'/', next, ..] if next.is_ascii_alphanumeric())
     }
+}
+
+/// What precedes `word`, if that is the last word of `text`.
+fn before_word<'a>(text: &'a [u8], word: &str) -> Option<&'a [u8]> {
+    let gap = text.iter().rev().take(3).take_while(|byte| b" -_+:'\"".contains(byte)).count();
+    let (rest, last) = text[..text.len() - gap].split_at((text.len() - gap).checked_sub(word.len())?);
+    (last.eq_ignore_ascii_case(word.as_bytes()) && !rest.last().is_some_and(u8::is_ascii_alphabetic)).then_some(rest)
+}
+
+pub fn is_code_client(agent: &[u8]) -> bool {
+    CODE_CLIENTS.iter().any(|name| starts_with(agent, name))
 }
 
 pub fn is_name_byte(byte: &u8) -> bool {

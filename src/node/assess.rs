@@ -2,7 +2,7 @@
 //!
 //! Whatever has to wait is boxed, so that the requests that do not wait have small futures.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use super::{Node, Setup};
 use crate::clock;
@@ -11,7 +11,7 @@ use crate::identity::{Agent, Client, Finding};
 use crate::lookup::robots::Ask;
 use crate::origin::Origin;
 use crate::policy::{Decision, Facts, Screening, Site, host_name};
-use crate::robots::{Edition, Robots, Scheme};
+use crate::robots::{Edition, Robots, SURVEY_BOT, Scheme};
 
 /// Where a request is going.
 pub struct Destination<'a> {
@@ -57,16 +57,19 @@ impl Node {
     }
 
     pub async fn assess<'a>(&self, destination: &Destination<'a>, facts: &Facts<'_>) -> Assessment<'a> {
-        static SHUT_OUT: LazyLock<Robots> = LazyLock::new(|| Robots::parse(b"User-agent: *\nDisallow: /"));
         let screening = destination.site.screen(facts);
         if !screening.needs_robots(facts) {
             return Assessment { decision: screening.decide(facts, None), screening, edition: None };
         }
         let edition = self.edition(&destination.robots).await;
-        if facts.agent.name() == Some("SurveyBot")
+        if facts.agent.name() == Some(SURVEY_BOT)
             && Box::pin(self.robots.opted_out(&destination.robots, &edition)).await
         {
-            return Assessment { decision: screening.decide(facts, Some(&SHUT_OUT)), screening, edition: None };
+            return Assessment {
+                decision: screening.decide(facts, Some(Robots::opted_out())),
+                screening,
+                edition: None,
+            };
         }
         Assessment { decision: screening.decide(facts, Some(edition.rules())), screening, edition: Some(edition) }
     }

@@ -1,6 +1,6 @@
 //! From a stream of bytes to lines.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use anyhow::{Context, bail};
 use flate2::bufread::MultiGzDecoder;
@@ -29,10 +29,16 @@ impl Replay<'_> {
 
     fn read_lines(&mut self, name: &str, log: &mut dyn BufRead) -> anyhow::Result<()> {
         let (mut parser, mut buffer) = (Parser::default(), Vec::new());
-        let (mut has_entries, mut first_unreadable) = (false, None);
+        let (mut has_entries, mut is_damaged, mut first_unreadable) = (false, false, None);
         for number in 1.. {
-            if !next_line(log, &mut buffer).with_context(|| format!("cannot read {name} past line {}", number - 1))? {
-                break;
+            match next_line(log, &mut buffer) {
+                Ok(true) => {}
+                Ok(false) => break,
+                // The decoder's own errors. The lines before them are good.
+                Err(error) if matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::InvalidInput) => {
+                    is_damaged = true;
+                }
+                Err(error) => return Err(error).context(format!("cannot read {name} past line {}", number - 1)),
             }
             let line = buffer.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&buffer).trim_ascii();
             if let Some(entry) = Some(line).filter(|_| buffer.len() <= LONGEST_LINE).and_then(|it| parser.parse(it)) {
@@ -45,9 +51,13 @@ impl Replay<'_> {
                     Unreadable { file: name.into(), line: number, text }
                 });
             }
+            if is_damaged {
+                self.ledger.summary.damaged.push(name.into());
+                break;
+            }
         }
         if let Some(first) = first_unreadable {
-            if !has_entries {
+            if !has_entries && !is_damaged {
                 bail!("no line of {name} can be read. A replay reads {FORMATS}. The first line is:\n{}", first.quote());
             }
             self.ledger.summary.first_unreadable.get_or_insert(first);

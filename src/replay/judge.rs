@@ -12,10 +12,10 @@ use super::log::{Entry, Method};
 use super::summary::Basis;
 use crate::config::Config;
 use crate::fingerprint::Fingerprint;
-use crate::identity::{AddressRange, Agent, Client, RangeSet, Trust};
+use crate::identity::{Agent, Client, Trust};
 use crate::pacing::{self, Pacer, Plan, Rehearsal};
 use crate::policy::{Course, Facts, Judgement, Reason, Site, Verdict, host_name};
-use crate::robots::{Robots, Settings};
+use crate::robots::{Robots, SURVEY_BOT, Settings};
 
 /// What the operator says besides the config.
 #[derive(Default)]
@@ -32,7 +32,6 @@ pub struct Judge<'a> {
     config: &'a Config,
     assumptions: &'a Assumptions,
     default_host: &'a str,
-    cloudflare: RangeSet,
     /// By the address of the settings, which most sites share.
     robots: HashMap<*const Settings, Robots>,
     pacer: Pacer,
@@ -61,8 +60,7 @@ impl<'a> Judge<'a> {
         let first_site = config.sites.all().first().filter(|_| config.sites.find("").is_none());
         let default_host = assumptions.host.as_deref().or(first_site.map(|site| &*site.label)).unwrap_or_default();
         ensure!(config.sites.find(&host_name(default_host)).is_some(), "the config has no site for `{default_host}`");
-        let cloudflare = AddressRange::Cloudflare.networks().into_iter().collect();
-        Ok(Self { config, assumptions, default_host, cloudflare, robots: HashMap::default(), pacer: Pacer::new(0) })
+        Ok(Self { config, assumptions, default_host, robots: HashMap::default(), pacer: Pacer::new(0) })
     }
 
     pub fn request<'r>(&self, entry: &'r Entry, agent: &'r Agent) -> Request<'r>
@@ -70,10 +68,8 @@ impl<'a> Judge<'a> {
         'a: 'r,
     {
         let forwarded = Some(&*entry.forwarded).filter(|header| !header.is_empty());
-        // Cloudflare sends forwarding headers, whether or not they are logged.
-        let is_forwarded = forwarded.is_some() || self.cloudflare.contains(entry.peer);
         let client =
-            Client::resolve(Some(entry.peer), &self.config.trusted_proxies, forwarded.into_iter(), is_forwarded);
+            Client::resolve(Some(entry.peer), &self.config.trusted_proxies, forwarded.into_iter(), forwarded.is_some());
         let host = host_name(str::from_utf8(&entry.host).ok().filter(|it| !it.is_empty()).unwrap_or(self.default_host));
         let site = self.config.sites.find(&host).map(|(site, _)| site);
         Request { entry, agent, client, host, site }
@@ -113,7 +109,10 @@ impl<'a> Judge<'a> {
         let user_agent = entry.user_agent.as_deref().unwrap_or_default();
         let facts = Facts { client, agent, trust, user_agent, host: Fingerprint::of(host), target: &entry.target };
         let screening = site.screen(&facts);
-        let robots = screening.needs_robots(&facts).then(|| self.robots_of(site));
+        let robots = screening.needs_robots(&facts).then(|| match self.robots_of(site) {
+            file if agent.name() == Some(SURVEY_BOT) && file.opts_out_of_survey() => Robots::opted_out(),
+            file => file,
+        });
         match screening.decide(&facts, robots).course {
             Course::Pace(plan) => Ok(plan),
             Course::Exempt | Course::Pass => Err(Judgement::PASSED),

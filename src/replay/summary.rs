@@ -18,6 +18,8 @@ pub struct Summary {
     pub total: Tally,
     pub unreadable: u64,
     pub first_unreadable: Option<Unreadable>,
+    /// Gzipped logs that could be read only in part.
+    pub damaged: Vec<String>,
     /// Of the requests that were not simply passed.
     pub reasons: BTreeMap<Reason, u64>,
     /// What the refused and blocked requests cost.

@@ -164,3 +164,17 @@ fn blank_lines_and_marks_are_skipped_and_other_lines_counted() {
     assert_eq!((summary.total.cost.requests, summary.unreadable), (3, 2));
     assert_eq!(summary.first_unreadable.map(|it| (it.line, it.text)), Some((3, "oops".into())));
 }
+
+#[test]
+fn a_bot_that_was_logged_as_a_tool_stays_one() {
+    let line = r#"{"time":"2027-01-02T10:00:00Z","client":"192.0.2.1","method":"GET","target":"/","verdict":"passed","category":"tool","user_agent":"DeployBot/1"}"#;
+    let summary = replay(&[line.into()]);
+    assert_eq!((summary.total.passed, summary.crawlers.len()), (1, 0));
+}
+
+#[test]
+fn the_opt_out_of_surveys_is_applied() {
+    let lines = [line(0, "192.0.2.1", "/", 200, "SurveyBot/2.3"), crawl(0, "/")];
+    let summary = replay_with(ORIGIN, &robots("User-agent: SurveyBot_IgnoreIP\nDisallow: /"), &[&lines]);
+    assert_eq!(verdicts(summary.total), [1, 0, 0, 1]);
+}

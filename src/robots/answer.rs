@@ -123,7 +123,7 @@ fn body(fetched: &Fetched) -> Option<Bytes> {
 }
 
 /// Judged by the bytes, as many servers label real files `text/html`.
-fn is_html(body: &Bytes) -> bool {
+pub fn is_html(body: &Bytes) -> bool {
     let text = text::decode(body);
     let start = text.trim_ascii_start();
     let start = start[..start.len().min(1024)].to_ascii_lowercase();

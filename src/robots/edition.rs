@@ -15,8 +15,7 @@ use ring::digest::{SHA256, digest};
 
 use super::additions::Settings;
 use super::answer::{Answer, Content};
-use super::path::RequestPath;
-use super::rules::{Reader, Robots};
+use super::rules::Robots;
 use super::text;
 
 type Header = (HeaderName, HeaderValue);
@@ -112,8 +111,7 @@ impl Edition {
 
     /// Whether it disallows `SurveyBot_IgnoreIP` by name.
     pub fn opts_out_of_survey(&self) -> bool {
-        let reader = Reader { tokens: &["SurveyBot_IgnoreIP"], bound_by_wildcard: false };
-        !self.rules.check(&reader, &RequestPath::new(b"/")).allowed
+        self.rules.opts_out_of_survey()
     }
 
     /// Roughly the bytes that it holds.

@@ -222,3 +222,12 @@ fn the_catalogue_can_be_listed() {
     assert_eq!(listed.len(), table.lines().count() - 1);
     assert!(listed.iter().any(|entry| entry["name"] == "ChatGPT agent" && entry["verified_by"][0] == "signature"));
 }
+
+#[test]
+fn the_listing_hides_the_secrets_in_urls() {
+    let folder = Folder::default();
+    let yaml =
+        "origin: http://127.0.0.1:1\ncrawlers: [{name: A, ranges: 'http://u:hunter2@127.0.0.1:1/a?key=hunter2'}]";
+    let listed = cli(&["crawlers", "--config", &folder.write("gate.yaml", yaml), "--json"]).success();
+    assert!(listed.contains("http://127.0.0.1:1/a") && !listed.contains("hunter2"));
+}

@@ -186,3 +186,24 @@ fn check_gives_advice_and_still_succeeds() {
     let config = folder.write("plain.yaml", "origin: http://127.0.0.1:3000");
     assert_eq!(cli(&["check", "--config", &config, "--strict"]).success(), format!("{config} is valid\n"));
 }
+
+#[test]
+fn a_damaged_gzip_keeps_the_lines_before_the_damage() {
+    let (folder, whole) = (Folder::default(), gzip(&line(0, "192.0.2.1", "/", GPTBOT).repeat(3)));
+    let cut = folder.write("cut.gz", &whole[..whole.len() - 4]);
+    let padded = folder.write("padded.gz", [&whole[..], &[0; 512]].concat());
+    let report = cli(&["replay", &cut, &padded, "--json"]).json();
+    assert_eq!((&report["requests"], &report["damaged"]), (&json!(6), &json!([cut, padded])));
+    assert!(cli(&["replay", &cut]).success().contains("damaged"));
+}
+
+#[test]
+fn a_page_is_refused_as_robots_txt() {
+    let folder = Folder::default();
+    let page = folder.write("moved.txt", "<html><body>301 Moved</body></html>");
+    let config = folder.write("gate.yaml", "origin: http://127.0.0.1:1\nrobots: {file: moved.txt}");
+    for arguments in [&["replay", "--robots", &page, &page][..], &["check", "--config", &config]] {
+        let error = cli(arguments).failure();
+        assert!(error.contains("moved.txt") && error.contains("an HTML page"), "{error}");
+    }
+}

@@ -12,7 +12,7 @@ use crate::fingerprint::Fingerprint;
 use crate::identity::{Agent, Category, Client, Trust};
 use crate::policy::{Course, Facts, Reason};
 
-const BROWSER: &str =
+pub const BROWSER: &str =
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0 Safari/537.36";
 /// Public, and in nobody's list.
 const ANYONE: Ipv4Addr = Ipv4Addr::new(198, 18, 201, 77);

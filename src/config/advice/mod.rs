@@ -2,6 +2,7 @@
 
 mod effects;
 mod names;
+mod pacing;
 mod reach;
 mod settings;
 #[cfg(test)]
@@ -29,6 +30,8 @@ pub fn advise(config: &Config) -> Vec<Problem> {
     let mut advice = Advice::default();
     settings::review(config, &mut advice);
     names::review_disallowed(config, &mut advice);
+    names::review_entries(config, &mut advice);
+    pacing::review(config, &mut advice);
     effects::review(config, &mut advice);
     let mut seen = HashSet::default();
     for set in config.sites.all().iter().flat_map(|site| &site.rules).filter(|set| seen.insert(Arc::as_ptr(set))) {

@@ -1,11 +1,38 @@
-//! Crawler names that will match nobody.
+//! Crawler names that will match nobody, or the wrong clients.
 
 use super::Advice;
+use super::effects::BROWSER;
 use crate::config::Config;
 use crate::identity::{Agent, Catalogue, Category};
 use crate::policy::Rule;
 
+const BROWSERS: [&str; 4] = [
+    BROWSER,
+    "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:140.0) Gecko/20100101 Firefox/140.0",
+    "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0 Mobile Safari/537.36",
+    "Mozilla/5.0 (iPhone; CPU iPhone OS 18_6 like Mac OS X) AppleWebKit/605.1.15 Version/18.6 Mobile Safari/604.1",
+];
+
+pub fn review_entries(config: &Config, advice: &mut Advice) {
+    let line = config.file.crawlers.line;
+    for agent in BROWSERS.map(|browser| config.catalogue.identify(browser.as_bytes(), false)) {
+        if agent.category() != Category::Browser {
+            let name = agent.name().unwrap_or("tool");
+            advice
+                .at(line, format!("people's browsers are taken for `{name}`; give its entry a narrower `user_agent`"));
+        }
+    }
+    config.catalogue.crawlers().for_each(|crawler| review_substrings(line, &crawler.user_agents, advice));
+}
+
+fn review_substrings(line: u64, user_agents: &[String], advice: &mut Advice) {
+    if user_agents.iter().any(|text| text.contains('*')) {
+        advice.at(line, "`user_agent` is a plain substring, so `*` matches only a star; leave it out");
+    }
+}
+
 pub fn review_rule(rule: &Rule, catalogue: &Catalogue, advice: &mut Advice) {
+    review_substrings(rule.line, &rule.conditions.user_agents, advice);
     for name in &rule.conditions.crawlers {
         match catalogue.named(name) {
             Some(crawler) if crawler.user_agents.is_empty() && crawler.proofs.directory.is_none() => {

@@ -6,7 +6,8 @@ use foldhash::HashSet;
 use ipnet::IpNet;
 
 use super::Advice;
-use crate::identity::{Catalogue, Category, Class, Crawler, Trust};
+use super::pacing::is_nameless;
+use crate::identity::{Catalogue, Crawler, Trust};
 use crate::policy::{Conditions, Rule};
 use crate::robots::{Pattern, RequestPath};
 
@@ -29,7 +30,6 @@ fn contradiction(conditions: &Conditions, catalogue: &Catalogue) -> Option<&'sta
     let every_crawler = |holds: &dyn Fn(&Crawler) -> bool| {
         !crawlers.is_empty() && crawlers.iter().all(|name| catalogue.named(name).is_some_and(|it| holds(it)))
     };
-    let is_nameless = |category: &Category| matches!(category.class(), Class::Browser | Class::Tool);
     let has_no_proof = |Crawler { proofs, .. }: &Crawler| {
         proofs.domains().next().is_none() && proofs.fixed.is_empty() && proofs.lists.is_empty()
     };

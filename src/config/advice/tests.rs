@@ -27,6 +27,9 @@ fn sound_settings_get_no_advice() {
         &rules(&["{crawler: Googlebot, trust: verified}, action: allow", "{path: /health}, action: allow"]),
         &rules(&["{user_agent: Probe, ip: 192.0.2.7}, action: allow", "{crawler: MarigoldBot}, action: block"]),
         &rules(&["{category: search, trust: verified}, action: pace", "{user_agent: bot}, action: block"]),
+        "crawlers: [{name: Moz}, {name: Apple}]",
+        &rules(&["{category: seo}, crawl_delay: 2h, max_delay: 2h"]),
+        &rules(&["{category: tool}, rate: 10/m", "{path: /api}, action: pace"]),
         &rules(&["{category: search, path: /cart}, action: block"]),
         &rules(&["{path: /a/b}, action: block", "{path: /a}, action: block"]),
         &rules(&["{path: /a$}, action: block", "{path: /a}, action: block"]),
@@ -58,6 +61,8 @@ fn unwise_settings_are_pointed_out() {
         ("pacing: {max_wait: 5m}", "hang up"),
         ("pacing: {factor: 0, min_delay: 0}", "no pause"),
         ("robots: {disallow: search}", "disallows the front page for Googlebot"),
+        ("crawlers: [{name: Moz, user_agent: Moz}]", "browsers are taken for `Moz`"),
+        ("crawlers: [{name: Fern, user_agent: 'Fern*'}]", "plain substring"),
         ("robots: {disallow: [GTPBot]}", "did you mean `GPTBot`"),
     ] {
         assert_advice(yaml, expected);
@@ -79,6 +84,9 @@ fn unwise_rules_are_pointed_out() {
         ("{crawler: bingbot}, action: block", "drops the site"),
         ("{user_agent: bot}, action: block", "blocks Googlebot"),
         ("{user_agent: Chrome}, action: block", "blocks people's browsers"),
+        ("{user_agent: '*'}, action: block", "plain substring"),
+        ("{category: [tool, browser]}, rate: 10/m", "add `action: pace`"),
+        ("{category: seo}, crawl_delay: 2h", "cut to `max_delay` (1h)"),
         ("{crawler: Googlebot}, crawl_delay: 1m", "429 to Googlebot"),
     ] {
         assert_advice(&rules(&[rule]), expected);

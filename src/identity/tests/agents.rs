@@ -50,6 +50,13 @@ fn a_borrowed_name_is_no_claim() {
         ("Fern/1.0 (like Googlebot and bingbot)", "tool"),
         ("Fern/1.0 (like YandexBot; +http://yandex.com/bots)", "tool"),
         ("Fern/1.0 (Googlebot-compatible)", "tool"),
+        ("Fern/1.0 (Googlebot compatible)", "tool"),
+        ("Fern/1.0 (Googlebot like)", "tool"),
+        ("Fern/1.0 (like a Googlebot)", "tool"),
+        ("Fern/1.0 (like AdsBot-Google)", "tool"),
+        ("Miniflux like Googlebot", "feed Miniflux"),
+        ("Mozilla/5.0 (compatible; like Googlebot; FernBot/1.0)", "other FernBot"),
+        ("Fern/1.0 (like Googlebot; web crawler)", "other Fern"),
         ("Fern crawler (compatible with GPTBot)", "other Fern crawler"),
         ("FernBot (compatible; Googlebot/2.1)", "other FernBot"),
         ("FernBot/1.0 (+https://fern.example/versus/googlebot)", "other FernBot"),
@@ -65,6 +72,13 @@ fn part_of_another_name_is_no_claim() {
     assert_readings(&[
         ("ThankyouBot/1.0", "other ThankyouBot"),
         ("CCBotanist/1.0", "tool"),
+        ("Teomatic/1.0", "tool"),
+        ("Mozilla/4.0 (compatible; MSIE 6.0; Windows NT 5.1; TeomaBar 2.01)", "browser"),
+        ("omgilibot/0.4", "ai-training omgili"),
+        ("YandexAdditionalBot/1.0", "ai-training YandexAdditional"),
+        ("YandexDirectDyn/1.0", "ads YandexDirect"),
+        ("AI2Bot-Dolma", "ai-training AI2Bot"),
+        ("coccocbot-web/1.0", "search coccocbot"),
         ("iTMS", "feed iTMS"),
         ("itms/1.0", "tool"),
         ("$CHROME iTMS", "browser"),
@@ -91,6 +105,8 @@ fn an_unlisted_bot_goes_by_its_product_name() {
 fn a_bot_that_speaks_of_a_fetchers_work_is_a_fetcher() {
     assert_readings(&[
         ("FernBot/1.0 (RSS reader)", "feed FernBot"),
+        ("FernRSSBot/1.0", "feed FernRSSBot"),
+        ("UserssearchBot/1", "other UserssearchBot"),
         ("FernUptimeBot/1.0", "monitor FernUptimeBot"),
         ("FernBot/1.0 link preview", "preview FernBot"),
         ("FernBot/1.0 (feedback@fern.example)", "other FernBot"),
@@ -107,7 +123,9 @@ fn credentials_or_a_post_make_only_an_unlisted_bot_a_tool() {
 #[test]
 fn doubtful_agents_are_tools() {
     let headless = CHROME.replace("Chrome", "HeadlessChrome");
-    for agent in ["", "curl/8.9.1", "git/2.47.0", "Mozilla/5.0", "okhttp/4.12", "Bottle/1.0", "ABBOTT/2", &headless] {
+    for agent in
+        ["", "curl/8.9.1", "git/2.40 (buildbot)", "Mozilla/5.0", "okhttp/4.12", "Bottle/1.0", "ABBOTT/2", &headless]
+    {
         assert_eq!(reading(&BUILT_IN, agent), "tool", "{agent}");
     }
     assert_readings(&[("$CHROME (fern.io)", "tool"), ("$CHROME (compatible; Fern)", "tool")]);

@@ -93,3 +93,16 @@ fn a_key_proves_its_operators_crawlers_and_no_others() {
     assert_eq!(signer("https://ibou.io", "Barkrowler/0.9").unwrap(), "Barkrowler");
     assert_eq!(signer("https://chatgpt.com/uploads/keys.json", CHROME), None);
 }
+
+#[test]
+fn a_name_alone_does_not_match_the_start_of_a_longer_word() {
+    assert_eq!(reading(&catalogue("[{name: Apple}, {name: Moz}]"), CHROME), "browser");
+}
+
+#[test]
+fn slurp_reads_the_group_under_its_whole_name() {
+    let file = crate::robots::Robots::parse(b"User-agent: Yahoo! Slurp\nDisallow: /");
+    let tokens = Vec::from_iter(BUILT_IN.named("Yahoo! Slurp").unwrap().robots_tokens.iter().map(String::as_str));
+    let reader = crate::robots::Reader { tokens: &tokens, bound_by_wildcard: true };
+    assert!(!file.check(&reader, &crate::robots::RequestPath::new(b"/")).allowed);
+}

@@ -81,3 +81,9 @@ fn named_and_mapped_ranges_are_understood() {
     assert!(!set.contains(ip("192.0.3.0")));
     assert!("cloudfare".parse::<AddressRange>().unwrap_err().contains("`cloudflare`"));
 }
+
+#[test]
+fn cloudflares_address_is_in_doubt_behind_a_trusted_proxy_too() {
+    let client = resolve("10.0.0.1", &["192.0.2.1, 172.68.1.1"]);
+    assert_eq!(client, Client { ip: ip("172.68.1.1"), doubt: Some(Doubt::UndeclaredProxy) });
+}

@@ -17,6 +17,7 @@ use tokio::task::JoinSet;
 
 use dns::Dns;
 use documents::{Document, Documents};
+pub use download::shown;
 use stats::Counters;
 pub use stats::{ListStats, VerifyStats};
 
@@ -145,11 +146,7 @@ impl Verifier {
     pub fn stats(&self) -> VerifyStats {
         let now = clock::now();
         let describe = |(url, list): (&str, &Arc<Document<RangeList>>)| {
-            list.read(|list, fetched| ListStats {
-                url: download::shown(url),
-                entries: list.entries,
-                age: now.since(fetched),
-            })
+            list.read(|list, fetched| ListStats { url: shown(url), entries: list.entries, age: now.since(fetched) })
         };
         self.counters.snapshot(self.dns.cached_addresses(), self.lists.iter().filter_map(describe).collect())
     }

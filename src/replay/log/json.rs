@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use super::time::{rfc_3339, since_epoch};
 use super::{Entry, Method, Text, address, duration, stand_in};
-use crate::identity::Trust;
+use crate::identity::{Category, Trust};
 
 /// Borrowed from the line unless it has escapes.
 #[derive(Default, Deserialize)]
@@ -46,6 +46,7 @@ struct Line<'a> {
     user_agent: Option<Str<'a>>,
     origin_time: Option<f64>,
     crawler: Option<Str<'a>>,
+    category: Option<Str<'a>>,
     trust: Option<Trust>,
     verdict: Option<IgnoredAny>,
     // Traefik's.
@@ -136,6 +137,8 @@ fn crawlgate(mut line: Line) -> Option<Entry> {
     Some(Entry {
         took: line.origin_time.and_then(duration),
         reached_origin: line.origin_time.is_some(),
+        // Authorization is not logged, but it shows where it made a bot a tool.
+        authorized: line.category.as_ref().is_some_and(|category| category.0 == Category::Tool.as_str()),
         finding: line.crawler.take().map(|name| name.0).zip(line.trust),
         user_agent: Some(line.user_agent.take().unwrap_or_default().into()),
         ..common(line)?

@@ -16,6 +16,9 @@ pub fn notes(summary: &Summary) -> Vec<String> {
         let (lines, file) = (counted(summary.unreadable, "line"), printable(&first.file));
         notes.push(format!("{lines} could not be read. The first is line {} of {file}: {}", first.line, first.quote()));
     }
+    for file in summary.damaged.iter().map(|file| printable(file)) {
+        notes.push(format!("{file} is cut short or damaged. Its lines up to that point are counted."));
+    }
     let mut note = |requests: u64, text: &str| {
         if requests > 0 {
             notes.push(format!("{} ({}) {text}", counted(requests, "request"), share(requests, total.cost.requests)));
