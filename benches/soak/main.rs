@@ -17,7 +17,7 @@ use support::{HELD_NOW, Site, eventually};
 
 const SECONDS_BETWEEN_RESTARTS: u64 = 7;
 const OUTAGE: Duration = Duration::from_millis(300);
-/// How far memory may rise from the middle third of the run to the last: one huge page, and a little noise.
+/// How far memory may rise from the middle third of the run to the last. Each reload moves it by a megabyte or two.
 const ALLOWED_GROWTH_KIB: u64 = 3072;
 
 #[derive(Parser)]
