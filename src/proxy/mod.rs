@@ -2,12 +2,13 @@
 //!
 //! [`head`] reads it, [`intake`] decides, [`hold`] waits, and [`reply`] answers in the origin's place.
 //! Otherwise [`engine`] gives it to Pingora: [`forward`] and [`visit`] take it to the origin, and
-//! [`response`] adapts what comes back. [`exchange`] follows it throughout, and records it.
+//! [`response`] or [`failure`] deals with what comes back. [`exchange`] follows it throughout, and records it.
 
 mod caller;
 mod compress;
 mod engine;
 mod exchange;
+mod failure;
 mod forward;
 mod head;
 mod hold;

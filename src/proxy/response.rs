@@ -1,24 +1,19 @@
 //! What comes back from the origin, on its way to the client.
 
-use std::num::NonZeroU32;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use bytes::Bytes;
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use http::header::{self, HeaderName};
 use http::{Method, StatusCode, Version};
+use pingora_core::Result;
 use pingora_core::protocols::http::ServerSession;
-use pingora_core::{Error, ErrorSource, ErrorType, Result};
 use pingora_http::ResponseHeader;
 
 use super::compress::{self, Compressor};
 use super::exchange::Exchange;
-use super::reply::Reply;
-use super::visit::Visit;
 use super::{Expecting, Proxy};
-use crate::admin::Incident;
 use crate::clock;
+use crate::moment::Moment;
 use crate::origin::Phase;
 
 const KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
@@ -41,10 +36,11 @@ impl Proxy {
             session.set_ignore_info_resp(old_client);
             return Ok(());
         }
-        let (status, paced) = (response.status.as_u16(), exchange.rehearsal.is_some());
+        let (status, rehearsed) = (response.status.as_u16(), exchange.rehearsal.is_some());
         let half_closed = exchange.caller.has_closed();
         let visit = exchange.visit()?;
-        visit.answered(Some(status), if paced || visit.is_paced() { retry_after(response) } else { Duration::ZERO });
+        visit
+            .answered(Some(status), if rehearsed || visit.is_paced() { retry_after(response) } else { Duration::ZERO });
         self.node.pacer.responded(visit.host, status);
 
         let has_body = tunnel || has_body(session, response);
@@ -92,40 +88,6 @@ impl Proxy {
         }
         Ok(())
     }
-
-    /// Deals with an error on either side.
-    pub(super) async fn fail(&self, session: &mut ServerSession, error: &Error, visit: &mut Visit) {
-        let answer = if error.esource == ErrorSource::Downstream {
-            let answer = match error.etype {
-                ErrorType::ReadTimedout => Some((StatusCode::REQUEST_TIMEOUT, "The request's body took too long.\n")),
-                ErrorType::InvalidHTTPHeader | ErrorType::Custom(_) => {
-                    Some((StatusCode::BAD_REQUEST, "The request is malformed.\n"))
-                }
-                _ => None,
-            };
-            answer.inspect(|_| self.recorder.count(Incident::BadRequest))
-        } else {
-            visit.answered(None, Duration::ZERO);
-            warn(visit, error);
-            Some(match visit.timed_out() || error.etype == ErrorType::ConnectTimedout {
-                true => (StatusCode::GATEWAY_TIMEOUT, "The site took too long to answer.\n"),
-                false => (StatusCode::BAD_GATEWAY, "The site is not answering.\n"),
-            })
-        };
-        let begun = session.response_written().is_some_and(|it| it.status.as_u16() > 199 || session.was_upgraded());
-        let Some((status, text)) = answer.filter(|_| !begun) else {
-            tokio::select! {
-                () = visit.see_through() => {}
-                () = self.stopped() => {}
-            }
-            return;
-        };
-        session.set_keepalive(None);
-        self.send(session, Reply::error(status, text)).await;
-        if session.finish_body().await.is_ok() && !session.is_http2() {
-            session.shutdown().await;
-        }
-    }
 }
 
 pub fn pass_on_body(body: &mut Option<Bytes>, end: bool, exchange: &mut Exchange) -> Result<()> {
@@ -165,18 +127,8 @@ fn retry_after(response: &ResponseHeader) -> Duration {
     let wait = |text: &str| {
         text.trim().parse().map(Duration::from_secs).ok().or_else(|| {
             let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-            Some(crate::moment::Moment::from_secs(date.as_second().try_into().ok()?).since(clock::wall()))
+            Some(Moment::from_secs(date.as_second().try_into().ok()?).since(clock::wall()))
         })
     };
     response.headers.get(header::RETRY_AFTER).and_then(|value| wait(value.to_str().ok()?)).unwrap_or_default()
-}
-
-fn warn(visit: &Visit, error: &Error) {
-    static BUDGET: LazyLock<DefaultDirectRateLimiter> =
-        LazyLock::new(|| RateLimiter::direct(Quota::per_minute(const { NonZeroU32::new(6).unwrap() })));
-    if BUDGET.check().is_ok() {
-        // Pingora's context may quote the request or the response.
-        let cause = error.root_cause().downcast_ref::<std::io::Error>().map(ToString::to_string);
-        tracing::warn!("the origin {} failed: {}", visit.origin.url, cause.as_deref().unwrap_or(error.etype.as_str()));
-    }
 }

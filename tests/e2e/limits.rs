@@ -3,6 +3,8 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use futures_util::FutureExt;
+
 use crate::support::*;
 
 #[test]
@@ -129,6 +131,12 @@ fn stalled_clients_are_cut_off_and_quiet_tunnels_are_not() {
         scope.spawn(|| {
             let client = site.http2();
             assert_cut_off_at(IDLE_LIMIT, || client.is_closed());
+        });
+        scope.spawn(|| {
+            let client = site.http2();
+            let stream = client.begin_unfinished(&site.get("/").post("ha").with("content-length", 4));
+            let mut stream = Box::pin(stream);
+            assert_cut_off_at(IDLE_LIMIT, || stream.as_mut().now_or_never().is_some());
         });
         let _never_read = site.get("/endless").begin();
         assert_cut_off_at(IDLE_LIMIT, || download_ended.try_recv().is_ok());

@@ -40,6 +40,15 @@ impl Http2 {
 
     /// Opens a stream, with Host as its authority. Dropping the result resets the stream.
     pub fn begin(&self, call: &Call) -> ResponseFuture {
+        self.open(call, true)
+    }
+
+    /// Sends the call's body, but never ends it.
+    pub fn begin_unfinished(&self, call: &Call) -> ResponseFuture {
+        self.open(call, false)
+    }
+
+    fn open(&self, call: &Call, ends: bool) -> ResponseFuture {
         let request = &call.request;
         let uri = format!("https://{}{}", request.header("host").unwrap(), request.target);
         let fields = request.headers.0.iter().filter(|(name, _)| name != "host");
@@ -48,7 +57,7 @@ impl Http2 {
         let mut sender = self.runtime.block_on(self.sender.clone().ready()).unwrap();
         let (response, mut body) = sender.send_request(head, request.body.is_empty()).unwrap();
         if !request.body.is_empty() {
-            body.send_data(request.body.clone().into(), true).unwrap();
+            body.send_data(request.body.clone().into(), ends).unwrap();
         }
         response
     }
