@@ -95,7 +95,7 @@ async fn wait(
         })
         .await?;
         let Some(lease) = &mut lease else { return Ok(()) };
-        let taken = lease.book(ticket.deadline).await;
+        let taken = Box::pin(lease.book(ticket.deadline)).await;
         if taken.is_empty() {
             return Ok(());
         }
@@ -129,7 +129,7 @@ async fn hang_up(session: &mut ServerSession, exchange: &Exchange) {
         }
         session.enable_retry_buffering();
         while !session.is_body_done() {
-            if session.read_request_body().await.is_err() {
+            if Box::pin(session.read_request_body()).await.is_err() {
                 return;
             }
         }
