@@ -93,7 +93,8 @@ impl Proxy {
             self.conclude(&session, &mut exchange);
         }
         let settings = HttpPersistentSettings::for_session(&session);
-        let stream = session.finish().await.ok()??;
+        // Boxed, or its 4 KiB would be part of every connection.
+        let stream = Box::pin(session.finish()).await.ok()??;
         Some(ReusedHttpStream::from_reusable_stream(stream, settings))
     }
 
