@@ -3,7 +3,6 @@
 use crate::pacing::{all_served, shortest_pause};
 use crate::support::*;
 
-const FLEET: &str = "Mozilla/5.0 (compatible; Bytespider; spider-feedback@bytedance.com)";
 const CONNECTED: &str = "crawlgate_cluster_connected";
 
 struct Pair {

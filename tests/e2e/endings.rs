@@ -7,8 +7,6 @@ use std::thread::sleep;
 use crate::pacing::shortest_pause;
 use crate::support::*;
 
-const FLEET: &str = "Mozilla/5.0 (compatible; Bytespider; spider-feedback@bytedance.com)";
-
 fn sending(site: &Site, bytes: &[u8]) -> TcpStream {
     let mut socket = TcpStream::connect(site.address).unwrap();
     socket.set_read_timeout(Some(PATIENCE)).unwrap();

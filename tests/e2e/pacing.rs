@@ -5,8 +5,6 @@ use std::time::Duration;
 
 use crate::support::*;
 
-const FLEET: &str = "Mozilla/5.0 (compatible; Bytespider; spider-feedback@bytedance.com)";
-
 fn crawl(site: &Site, target: &str) -> Call {
     site.get(target).agent(UNLISTED).ip("192.0.2.1")
 }

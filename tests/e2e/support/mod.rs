@@ -56,6 +56,8 @@ pub const GOOGLEBOT: &str = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www
 pub const BINGBOT: &str = "Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)";
 pub const GPTBOT: &str =
     "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; GPTBot/1.1; +https://openai.com/gptbot";
+/// A catalogued crawler that no check convicts, so any addresses can share its budget.
+pub const FLEET: &str = "Mozilla/5.0 (compatible; Bytespider; spider-feedback@bytedance.com)";
 /// A crawler that is in no catalogue.
 pub const UNLISTED: &str = "MarigoldBot/1.4 (+https://marigold.example/about)";
 pub const CURL: &str = "curl/8.5.0";
